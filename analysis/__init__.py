@@ -1,0 +1,5 @@
+"""Numerics on arrays: spectra, identification, tracking, detectors and scores."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

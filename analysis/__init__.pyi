@@ -1,0 +1,10 @@
+from .detector import EnvironmentDetector as EnvironmentDetector
+from .identification import identify as identify
+from .modes import Identification as Identification
+from .modes import Mode as Mode
+from .modes import Poles as Poles
+from .scores import score as score
+from .series import Series as Series
+from .spectra import singular_spectrum as singular_spectrum
+from .spectra import welch as welch
+from .tracking import Tracker as Tracker

@@ -1,0 +1,170 @@
+"""The default detector."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, OutlierMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .environment import Line, Range
+from .evidence import WINDOWS, Check, Finding, Inputs
+from .modes import Floats
+from .series import MIN_BASELINE, Assessment, Series, trailing_mean
+
+_LAGS = (2, 4, 24)
+_LINGERING = 96
+_ROWS_PER_LAG = 40
+_UNMEASURED_SLACK = 16.0
+_FAMILIAR_SPREADS = 1.5
+
+
+class EnvironmentDetector(OutlierMixin, BaseEstimator):
+    """Looks for changes that the environment cannot explain, in rows of frequencies in time order.
+
+    Three things are checked: the *pattern* of the frequencies given their common level and the temperature,
+    that *level* given load and temperature, and the *load* given temperature. Each falls back on fewer
+    conditions where a row lacks some. Methods take the conditions as keywords: see `Series.of`.
+    """
+
+    memory = WINDOWS[-1] + _LINGERING
+    patience = (2, 24)
+
+    def fit(self, X: ArrayLike, y: None = None, **conditions: ArrayLike | None) -> Self:
+        series = Series.of(validate_data(self, X, dtype=float, ensure_all_finite="allow-nan"), **conditions)
+        counts = np.isfinite(series.frequencies_hz).sum(axis=0)
+        usable = int(np.isfinite(series.frequencies_hz).any(axis=1).sum())
+        self.modes_ = counts >= max(0.4 * usable, MIN_BASELINE / 2)
+        if usable < MIN_BASELINE or not self.modes_.any():
+            raise ValueError(
+                f"The baseline has {usable} usable records (n_samples={len(series)}). "
+                f"Give it at least {MIN_BASELINE} that show the same modes."
+            )
+        self.reference_hz_ = np.nanmedian(np.abs(series.frequencies_hz[:, self.modes_]), axis=0) + 1e-12
+        values, variance = self._stiffness(series)
+        self.usual_variance_ = np.array([np.median(v[v > 0]) if v.any() else 0.0 for v in variance.T])
+        self.interval_s_ = float(np.median(np.diff(series.time)))
+        self.lags_ = _LAGS[: usable // _ROWS_PER_LAG]
+        self.line_ = Line.fit(values)
+        self.measured_ = [
+            name for name in ("temperature_c", "load_n") if _varies(getattr(series, name), 0.7 * len(series))
+        ]
+        self.ranges_ = {name: Range.of(each) for name, each in self._quantities(series, values).items()}
+        self.checks_: dict[tuple[str, ...], Check] = {}
+        for key, inputs in self._inputs(series)[0].items():
+            if len(inputs.usable()[0]) >= MIN_BASELINE / 2:
+                free = self.line_.direction if key[0] == "pattern" else None
+                self.checks_[key] = Check.fit(inputs, free, _UNMEASURED_SLACK if len(key) == 1 else 0.0)
+        self.offset_ = -1.0
+        return self
+
+    def assess(self, series: Series, first: int = 0) -> Assessment:
+        """Judges the rows from `first` on. A row's result depends on at most `memory` rows before it."""
+        inputs, distance = self._inputs(series)
+        count = len(series) - first
+        findings: dict[str, Finding] = {}
+        for key, check in self.checks_.items():
+            best = findings.get(key[0])
+            if best is None:
+                findings[key[0]] = check(inputs[key], first)
+            elif (lacking := np.isnan(best.index)).any():
+                for ours, theirs in zip(vars(best).values(), vars(check(inputs[key], first)).values(), strict=True):
+                    ours[lacking] = theirs[lacking]
+        level, seen = findings["level"], np.isfinite(findings["level"].index)
+        # Without a measured load, the level wanders too much to be worth quoting unless it is the evidence.
+        quoted = (level.index > 0.7) | ("load_n" in self.measured_) & np.isfinite(series.load_n[first:])
+        shift = np.where(quoted[:, None], level.shift * self.line_.direction, 0.0)
+        shift_hz = np.full((count, len(self.modes_)), np.nan)
+        if "pattern" in findings:
+            shift += np.nan_to_num(findings["pattern"].shift)
+        shift_hz[:, self.modes_] = shift * self.reference_hz_
+        load = findings.get("load")
+        naive = np.fmax.reduce([each.naive for each in findings.values()])
+        return Assessment(
+            np.where(seen, np.fmax.reduce([each.index for each in findings.values()]), np.nan),
+            1.0,
+            (distance[first:] > _FAMILIAR_SPREADS) | (naive > 1),
+            shift_hz,
+            np.where(load.index > 0.7, load.shift[:, 0], np.nan) if load else np.full(count, np.nan),
+        )
+
+    def smallest_change_hz(self) -> Floats:
+        """For each mode, the least lasting change of it alone that raises an alarm in familiar conditions."""
+        (name, *_), check = next(iter(self.checks_.items()))
+        smallest = np.full(len(self.modes_), np.nan)
+        smallest[self.modes_] = (
+            check.smallest_shift() * self.reference_hz_ / (1 if name == "pattern" else abs(self.line_.direction))
+        )
+        return smallest
+
+    def score_samples(self, X: ArrayLike, **conditions: ArrayLike | None) -> Floats:
+        check_is_fitted(self)
+        frequencies = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan", reset=False)
+        return -self.assess(Series.of(frequencies, **conditions)).score
+
+    def decision_function(self, X: ArrayLike, **conditions: ArrayLike | None) -> Floats:
+        return self.score_samples(X, **conditions) - self.offset_
+
+    def predict(self, X: ArrayLike, **conditions: ArrayLike | None) -> NDArray[np.int64]:
+        return np.where(self.decision_function(X, **conditions) < 0, -1, 1)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _stiffness(self, series: Series) -> tuple[Floats, Floats]:
+        """Half the relative change of each squared frequency, which is linear in load, and its variance."""
+        ratio = series.frequencies_hz[:, self.modes_] / self.reference_hz_
+        return (ratio**2 - 1) / 2, np.nan_to_num(series.std_hz[:, self.modes_] / self.reference_hz_) ** 2
+
+    def _quantities(self, series: Series, values: Floats) -> dict[str, Floats]:
+        measured = {name: getattr(series, name)[:, None] for name in self.measured_}
+        return {"modes": values, "level": self.line_.level(values)[:, None]} | measured
+
+    def _inputs(self, series: Series) -> tuple[dict[tuple[str, ...], Inputs], Floats]:
+        """Inputs by (target, *conditions), the best informed first, and how unusual each row's conditions are."""
+        values, variance = self._stiffness(series)
+        known = self._quantities(series, values)
+        distance = {name: self.ranges_[name].beyond(each) for name, each in known.items()}
+        # Frost stiffens modes unevenly, so a mode higher than ever is a sign of strange weather, not of damage.
+        # Its effect also lingers after the thaw.
+        frost = np.concatenate([np.zeros(_LINGERING), self.ranges_["modes"].above(values)])
+        del distance["modes"]
+        unusual = np.max(list(distance.values()), axis=0)
+        distance["level"] = np.maximum(distance["level"], 2 * trailing_mean(frost, _LINGERING)[_LINGERING:])
+        columns = dict(known)
+        if (air := known.get("temperature_c")) is not None:
+            columns["temperature_c"] = np.hstack([air, *(trailing_mean(air, lag) - air for lag in self.lags_)])
+        seen = np.isfinite(known["level"][:, 0])
+        stretch = np.zeros(len(series), np.int64)
+        stretch[seen] = np.cumsum(np.diff(series.time[seen], prepend=series.time[seen][:1]) > 24 * self.interval_s_)
+        extra = (variance - self.usual_variance_).clip(0)
+        targets = {"pattern": values, "level": known["level"], "load": known.get("load_n")}
+        keys = [
+            ("pattern", "level", "temperature_c"),
+            ("pattern", "level"),
+            ("level", "load_n", "temperature_c"),
+            ("level", "temperature_c"),
+            ("level",),
+            ("load", "temperature_c"),
+            ("load",),
+        ]
+        inputs = {}
+        for name, *given in keys:
+            target = targets[name]
+            if target is None or not set(given) <= set(columns) or name == "pattern" and values.shape[1] < 2:
+                continue
+            inputs[name, *given] = Inputs(
+                target,
+                extra if name == "pattern" else np.zeros(target.shape),
+                np.hstack([values[:, :0], *(columns[each] for each in given)]),
+                np.max([np.zeros(len(series)), *(distance[each] for each in given)], axis=0),
+                stretch,
+            )
+        return inputs, unusual
+
+
+def _varies(values: Floats, rows: float) -> bool:
+    known = values[np.isfinite(values)]
+    return len(known) >= rows and bool(np.ptp(known) > 0)

@@ -1,0 +1,31 @@
+"""The `modewatch` command. Commands import what they need when they run, so that `--help` is quick."""
+
+import typer
+
+from . import files, inspect, runs
+from .console import guarded
+
+app = typer.Typer(
+    help="Vibration monitoring that says when a structure is damaged. Start with: modewatch demo",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    runs.demo,
+    runs.init,
+    runs.run,
+    runs.replay,
+    runs.simulate,
+    files.info,
+    files.identify,
+    files.detect,
+    inspect.status,
+    inspect.export,
+):
+    app.command()(guarded(command))
+
+
+def main() -> None:
+    app()

@@ -1,0 +1,136 @@
+"""Commands that look at one file."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from . import options as o
+from .console import print_json, print_scores, print_table, say
+
+File = Annotated[Path, Argument(metavar="FILE", help="A file of samples.")]
+
+
+def info(
+    file: File,
+    rate: o.Rate = None,
+    variable: o.Variable = None,
+    channels: o.Channels = "",
+    timezone: o.Timezone = "UTC",
+    as_json: o.Json = False,
+) -> None:
+    """Say what a data file holds."""
+    from ..daq import read
+    from ..daq.files.times import iso
+
+    with read(file, rate_hz=rate, variable=variable, channels=o.names(channels), timezone=timezone) as data:
+        listed = [
+            {"name": label.name, "unit": label.unit or None, "mean": mean, "std": std}
+            for label, mean, std in zip(data.labels, *data.statistics(), strict=True)
+        ]
+    if as_json:
+        print_json(
+            {
+                "rate_hz": data.rate_hz,
+                "samples": data.length,
+                "start": iso(data.start),
+                "channels": listed,
+                "notes": data.notes,
+            }
+        )
+        return
+    timing = (
+        f"at {data.rate_hz:.7g} Hz ({data.span / data.rate_hz:.6g} s)"
+        if data.rate_hz
+        else "at an unknown rate (give --rate)"
+    )
+    print(f"{data.length:,} samples {timing}, starting {iso(data.start) or 'at an unknown time'}")
+    rows = [[each["name"], each["unit"] or "?", f"{each['mean']:.5g}", f"{each['std']:.5g}"] for each in listed]
+    print_table(["channel", "unit", "mean", "std"], rows)
+    for note in data.notes:
+        print(note)
+
+
+def identify(
+    file: File,
+    rate: o.Rate = None,
+    band: o.Band = None,
+    method: o.Method = None,
+    plot: Annotated[Path | None, Option(metavar="PNG", help="Draw the spectrum, the poles and the modes.")] = None,
+    variable: o.Variable = None,
+    channels: o.Channels = "",
+    as_json: o.Json = False,
+) -> None:
+    """Find one record's modes."""
+    from threadpoolctl import threadpool_limits
+
+    from .. import analysis
+    from ..daq import read
+
+    with read(file, rate_hz=rate, variable=variable, channels=o.names(channels)) as data:
+        samples, rate_hz = data.samples(), data.require_rate()
+    for note in data.notes:
+        say(note)
+    with threadpool_limits(1):
+        result = analysis.identify(samples, rate_hz, method=method or "ssi", band_hz=band)
+    if plot:
+        from ..monitor.figures import identification_figure
+
+        identification_figure(samples, rate_hz, result, band, file.name).savefig(plot)
+    if as_json:
+        print_json({"modes": [vars(mode) for mode in result.modes], "harmonics_hz": result.harmonics_hz})
+        return
+    rows = [
+        [
+            str(i),
+            f"{m.frequency_hz:.4f}",
+            f"{m.frequency_std_hz:.4f}",
+            f"{m.damping_ratio * 100:.2f}",
+            " ".join(f"{x:5.2f}" for x in m.shape[:12]),
+        ]
+        for i, m in enumerate(result.modes, 1)
+    ]
+    if rows:
+        print_table(["mode", "frequency, Hz", "std, Hz", "damping, %", "shape"], rows)
+    else:
+        print("No modes stand out from the noise. A longer record may show some.")
+    if result.harmonics_hz:
+        print(f"Machine tones, not modes: {', '.join(f'{tone:.3f}' for tone in result.harmonics_hz)} Hz")
+
+
+def detect(
+    table: Annotated[Path, Argument(metavar="TABLE", help="Frequencies in Hz, a row a record, oldest first.")],
+    baseline: o.Baseline,
+    columns: Annotated[str, Option(metavar="NAMES", help="The columns of frequencies, with commas between.")] = "",
+    temperature: Annotated[str | None, Option(metavar="COLUMN", help="The column of temperatures, or `none`.")] = None,
+    detector: o.Detector = "default",
+    damage_from: o.DamageFrom = None,
+    timezone: o.Timezone = "UTC",
+    as_json: o.Json = False,
+) -> None:
+    """Judge a table of frequencies."""
+    from .. import monitor
+    from ..monitor.settings import Watched
+
+    watched = Watched(baseline=baseline, detector=detector)
+    series, taken = monitor.read_series(table, o.names(columns), temperature, timezone)
+    say("Columns taken: " + "; ".join(f"{role} {', '.join(found)}" for role, found in taken.items() if found) + ".")
+    results = monitor.detect(series, watched.baseline, watched.detector)
+    scores = None if damage_from is None else results.score(damage_from)
+    if as_json:
+        print_json(results.to_json() | {"columns": taken, "scores": scores})
+        return
+    print(
+        f"{len(series)} records: "
+        + ", ".join(f"{count} {state}" for state, count in Counter(results.states).items())
+        + "."
+    )
+    if smallest := results.extras["smallest_change_hz"]:
+        print(f"Smallest lasting change it can see in each mode: {', '.join(f'{hz:.2g}' for hz in smallest)} Hz.")
+    for alarm in results.alarms:
+        print(f"Rows {alarm.first_record} to {alarm.last_record}, {alarm.kind}: {alarm.message}")
+    if not results.alarms:
+        print("No alarms.")
+    if scores:
+        print_scores(scores)

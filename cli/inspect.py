@@ -1,0 +1,58 @@
+"""Commands that read a run."""
+
+import sys
+from pathlib import Path
+
+import typer
+
+from . import options as o
+from .console import print_json, print_scores
+
+
+def print_status(run: Path, structure: str | None = None, as_json: bool = False) -> int:
+    """Prints the state of a run, and returns its severity."""
+    from ..daq.files.times import spoken
+    from ..monitor.status import read_status
+
+    statuses = read_status(run, structure)
+    worst = max(statuses, key=lambda each: each.severity)
+    if as_json:
+        print_json({"state": worst.state, "structures": [each.to_json() for each in statuses]})
+        return worst.severity
+    for each in sorted(statuses, key=lambda each: -each.severity):
+        print(f"{each.state.upper()}: {each.sentence}")
+        if each.time is not None:
+            frequencies = ", ".join(f"{hz:.3f}" for hz in each.frequencies_hz).replace("nan", "-")
+            print(f"  {each.records} records, the last at {spoken(each.time)}: {frequencies or 'no modes'} Hz")
+        if each.smallest_change_hz:
+            print(
+                f"  Smallest lasting change it can see: {', '.join(f'{hz:.2g}' for hz in each.smallest_change_hz)} Hz"
+            )
+        for alarm in each.alarms:
+            standing = ("up" if alarm.active else "cleared") + (", acknowledged" if alarm.acknowledged else "")
+            print(
+                f"  Alarm {alarm.number}, {alarm.kind} ({standing}), from record "
+                f"{alarm.first_record} at {spoken(alarm.time)}: {alarm.message}"
+            )
+    return worst.severity
+
+
+def status(run: o.Run, structure: o.Structure = None, as_json: o.Json = False) -> None:
+    """Say a run's state now. Exit status: 0 well, 1 needs a look, 2 damage."""
+    raise typer.Exit(print_status(run, structure, as_json))
+
+
+def export(
+    run: o.Run, structure: o.Structure = None, damage_from: o.DamageFrom = None, as_json: o.Json = False
+) -> None:
+    """Print every record, as CSV or JSON; or, with --damage-from, the run's scores."""
+    from ..monitor.results import read_results
+
+    results = read_results(run, structure)
+    scores = None if damage_from is None else results.score(damage_from)
+    if as_json:
+        print_json(results.to_json() | {"scores": scores})
+    elif scores:
+        print_scores(scores)
+    else:
+        results.write_csv(sys.stdout)

@@ -1,0 +1,35 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
+Rate = Annotated[float | None, Option(metavar="HZ", help="Sample rate, for files that do not say it.")]
+Band = Annotated[tuple[float, float] | None, Option(metavar="LO HI", help="Look for modes in this band only, in Hz.")]
+Method = Annotated[str | None, Option(metavar="NAME", help="ssi or fit.")]
+Variable = Annotated[
+    str | None, Option("--variable", "--group", metavar="NAME", help="Which array or group, if a file has several.")
+]
+Channels = Annotated[
+    str, Option(metavar="NAMES", help="Channels to use, by name or by number from 0, with commas between.")
+]
+Timezone = Annotated[str, Option(metavar="ZONE", help="The zone of times that name none, such as Europe/Rome.")]
+Baseline = Annotated[
+    str, Option(metavar="N", help="What to take as healthy: a count of records, or a duration such as 30d.")
+]
+Detector = Annotated[str, Option(metavar="NAME", help="default, or module:Class.")]
+DamageFrom = Annotated[
+    int | None, Option(metavar="ROW", help="Score the result, given the row (from 0) where damage starts.")
+]
+Jobs = Annotated[
+    int | None, Option(min=1, max=1024, metavar="N", help="Records analysed at once. By default, one for each core.")
+]
+Run = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
+Structure = Annotated[str | None, Option(metavar="NAME", help="Which structure, if the run has several.")]
+SettingsFile = Annotated[Path, Argument(metavar="SETTINGS", help="A settings file, as `init` writes.")]
+
+
+def names(text: str) -> tuple[str, ...]:
+    return tuple(name.strip() for name in text.replace(";", ",").split(",") if name.strip())

@@ -1,0 +1,125 @@
+"""Commands that start a run."""
+
+import os
+import signal
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from . import options as o
+from .console import progress, say
+from .inspect import print_status
+
+if TYPE_CHECKING:
+    from ..monitor.settings import Settings
+
+Out = Annotated[Path | None, Option(metavar="RUN", help="The run folder. One that exists is resumed.")]
+
+
+def _monitor(settings: "Settings", folder: Path, jobs: int | None) -> None:
+    """Runs to the end, or until Ctrl-C or SIGTERM."""
+    from ..daq.files.times import spoken
+    from ..monitor.loop import Monitor, Update
+
+    monitor = Monitor(settings, folder, jobs or os.cpu_count() or 1)
+    with progress() as show:
+
+        def report(update: Update) -> None:
+            for alarm in update.alarms:
+                text = f"raised at record {alarm.first_record}: {alarm.message}" if alarm.active else "cleared."
+                say(f"{update.structure}: {alarm.kind} alarm {text}")
+            if row := update.row:
+                show(f"{update.structure}: record {row.number}, {spoken(row.time)}, {row.state}", update.done)
+
+        handlers = {each: signal.signal(each, lambda *_: monitor.stop()) for each in (signal.SIGINT, signal.SIGTERM)}
+        try:
+            monitor.run(report)
+        finally:
+            for each, handler in handlers.items():
+                signal.signal(each, handler)
+
+
+def demo(out: Annotated[Path | None, Option(metavar="RUN", help="Keep the run in this folder.")] = None) -> None:
+    """Monitor a simulated tie-rod through baseline, health and corrosion."""
+    from ..monitor.demo import story
+    from ..monitor.presets import preset
+
+    settings = preset()
+    say("Monitoring a simulated 4 m tie-rod with one sensor, five minutes each hour, for 16 days.")
+    with tempfile.TemporaryDirectory() as scratch:
+        _monitor(settings, out or Path(scratch), None)
+        print(story(settings, out or Path(scratch)))
+
+
+def init(
+    kind: Annotated[str, Argument(metavar="[KIND]", help="tie-rod.")] = "tie-rod",
+    out: Annotated[Path, Option(metavar="FILE", help="Where to write it.")] = Path("modewatch.toml"),
+) -> None:
+    """Write a short settings file that runs as it is."""
+    from ..monitor.presets import template
+
+    text = template(kind)
+    if out.exists():
+        raise ValueError(f"{out} exists, and nothing is ever overwritten. Choose another name with --out.")
+    out.write_text(text, encoding="utf-8")
+    print(f"Wrote {out}. Next: modewatch run {out}")
+
+
+def run(settings: o.SettingsFile, out: Out = None, jobs: o.Jobs = None, as_json: o.Json = False) -> None:
+    """Monitor the source that a settings file names. The run folder is beside it unless --out says."""
+    from ..monitor.settings import load_settings
+
+    loaded, folder = load_settings(settings), out or settings.with_name(f"{settings.stem}-run")
+    say(f"Monitoring into {folder}. Ctrl-C stops; the same command resumes.")
+    _monitor(loaded, folder, jobs)
+    print_status(folder, as_json=as_json)
+
+
+def replay(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Files, folders or patterns.")],
+    out: Annotated[Path, Option(metavar="RUN", help="The run folder. One that exists is resumed.")],
+    baseline: o.Baseline,
+    rate: o.Rate = None,
+    record: Annotated[
+        str | None, Option(metavar="DURATION", help="Cut records of this length. By default each file is one.")
+    ] = None,
+    band: o.Band = None,
+    temperature: Annotated[Path | None, Option(metavar="TABLE", help="A table of times and temperatures.")] = None,
+    jobs: o.Jobs = None,
+    detector: o.Detector = "default",
+    method: o.Method = None,
+    snr_db: Annotated[float | None, Option(metavar="DB", help="Add white noise at this signal-to-noise ratio.")] = None,
+    bits: Annotated[int | None, Option(metavar="N", help="Quantize to this many bits.")] = None,
+    speed: Annotated[float, Option(metavar="X", help="Times real time; 0 is as fast as possible.")] = 0,
+    variable: o.Variable = None,
+    channels: o.Channels = "",
+    timezone: o.Timezone = "UTC",
+    as_json: o.Json = False,
+) -> None:
+    """Monitor files, with no settings file."""
+    from ..monitor.settings import Settings
+
+    files = {"paths": [path.absolute() for path in paths], "temperature": temperature and temperature.absolute()}
+    files |= {"rate_hz": rate, "variable": variable, "channels": o.names(channels), "timezone": timezone}
+    tables = {
+        "speed": speed,
+        "files": files,
+        "records": {"duration": record},
+        "impairments": {"snr_db": snr_db, "bits": bits},
+        "structure": {"baseline": baseline, "detector": detector, "method": method, "band_hz": band},
+    }
+    _monitor(Settings.model_validate(tables), out, jobs)
+    print_status(out, as_json=as_json)
+
+
+def simulate(settings: o.SettingsFile, out: Annotated[Path, Option(metavar="FOLDER", help="A new folder.")]) -> None:
+    """Write a simulated archive and its truth."""
+    from .. import monitor
+
+    count = 0
+    with progress() as show:
+        for count, done in enumerate(monitor.simulate(monitor.load_settings(settings), out), 1):
+            show(f"record {count}", done)
+    print(f"Wrote {count} records and truth.csv to {out}.")

@@ -1,0 +1,230 @@
+"""A file's samples, with their meaning worked out."""
+
+import difflib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import AfterValidator, PositiveFloat
+
+from ..block import Block, Channel, Gap, split_at_gaps
+from ..impair import channel_indices
+from ..model import Model
+from ..records import refuse_huge
+from .clock import Clock, read_clock, settle_rate
+from .dataset import Dataset
+from .errors import about
+from .labels import Role
+from .times import UNDATED_BEFORE, from_numbers, parse_times, stamp, time_in_name, zone
+
+MAX_COLUMNS = 1024
+BLOCK_VALUES = 2**21
+_SLOW_BLOCK_S = 10.0
+_HEAD = 2048
+
+
+class Reading(Model):
+    """How to read files. `variable` chooses among a file's arrays or groups; `unit` is for files with none."""
+
+    rate_hz: PositiveFloat | None = None
+    variable: str | None = None
+    channels: tuple[int | str, ...] = ()
+    unit: str = ""
+    timezone: Annotated[str, AfterValidator(lambda name: zone(name) and name)] = "UTC"
+
+
+def choose(datasets: list[Dataset], variable: str | None) -> Dataset:
+    if not datasets:
+        raise ValueError("It holds no array of samples.")
+    listing = "; ".join(f"{each.name} ({each.length} × {len(each.labels)})" for each in datasets[:20])
+    if variable is None:
+        longest = max(each.length for each in datasets)
+        datasets = [each for each in datasets if each.length >= 256 or longest < 256]
+        if len(datasets) > 1:
+            raise ValueError(f"It holds several candidates: {listing}. Choose one with --variable.")
+        return datasets[0]
+    wanted = variable.casefold().strip("/").replace(".", "/")
+    for each in datasets:
+        names = each.name.casefold().replace(".", "/")
+        if wanted in (names, names.rpartition("/")[2], names.rpartition("/")[0]):
+            return each
+        for column, name in enumerate(names.split("+")):
+            if wanted in (name, name.rpartition("/")[2]):
+                return each.only(column)
+    close = difflib.get_close_matches(variable, [each.name for each in datasets], 1)
+    raise ValueError(
+        f"It has no variable {variable!r}. " + (f"Did you mean {close[0]!r}?" if close else f"It holds: {listing}.")
+    )
+
+
+class DataFile:
+    """An open file. `labels` has the channels' names and own units; `blocks` and `samples` are in SI units."""
+
+    def __init__(self, path: Path, dataset: Dataset, how: Reading, stack: ExitStack) -> None:
+        self.path, self.length, self.notes = path, dataset.length, list(dataset.notes)
+        self._dataset, self._stack = dataset, stack
+        if len(dataset.labels) > MAX_COLUMNS:
+            raise ValueError(f"It has {len(dataset.labels)} columns, over the limit of {MAX_COLUMNS}. Export fewer.")
+        head = dataset.rows(0, min(self.length, _HEAD)).astype(float)
+        roles: list[Role] = [
+            _role(label.role, label.name, column) for label, column in zip(dataset.labels, head.T, strict=True)
+        ]
+        columns = [i for i, role in enumerate(roles) if role == "signal"]
+        if how.channels:
+            # Names may pick any column; numbers count the vibration channels.
+            order = columns + [i for i in range(len(roles)) if i not in columns]
+            everything = tuple(Channel(dataset.labels[i].name) for i in order)
+            columns = [order[i] for i in channel_indices(how.channels, everything)]
+        if not columns:
+            raise ValueError("None of its columns looks like vibration. Name the channels with --channels.")
+        if left := [
+            f"{dataset.labels[i].name} ({role})"
+            for i, role in enumerate(roles)
+            if i not in columns and role != "signal"
+        ]:
+            self.notes.append(f"Not taken as vibration: {', '.join(dict.fromkeys(left))}.")
+        self._columns = columns
+        self._slow = {role: roles.index(role) for role in ("temperature", "load") if role in roles}
+        self.labels = [
+            type(label)(label.name, label.unit or how.unit) for label in (dataset.labels[i] for i in columns)
+        ]
+        self.channels = tuple(Channel(label.name, label.to_si()[2]) for label in self.labels)
+        clock = self._clock(roles, head, how)
+        self.rate_hz = settle_rate(how.rate_hz, dataset.rates, clock)
+        self.start = self._start(clock, how.timezone)
+        self._runs = [(0, self.length, 0)]
+        if clock:
+            self._runs = [(a, b, round((at - clock.runs[0][2]) * clock.rate_hz)) for a, b, at in clock.runs]
+            if len(clock.runs) > 1:
+                self.notes.append(f"Its time column has {len(clock.runs) - 1} gaps, which are kept as gaps.")
+            if clock.stray > 1.5:
+                self.notes.append(
+                    f"Its time stamps stray up to {clock.stray:.0f} samples; the samples are taken as evenly spaced."
+                )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exc: object) -> None:
+        self._stack.close()
+
+    @property
+    def span(self) -> int:
+        """Its length in samples, gaps included."""
+        first, last, at = self._runs[-1]
+        return at + last - first
+
+    def require_rate(self) -> float:
+        with about(self.path):
+            if self.rate_hz is None:
+                raise ValueError("It does not say its sample rate. Give it with --rate (rate_hz in settings).")
+        return self.rate_hz
+
+    def statistics(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Each channel's mean and standard deviation, in its own unit."""
+        sums, origin = np.zeros((3, len(self.channels))), None
+        for first in range(0, self.length, size := BLOCK_VALUES // len(self._dataset.labels)):
+            with about(self.path):
+                rows = self._pick(self._dataset.rows(first, first + size)).astype(float)
+            known = np.isfinite(rows)
+            origin = np.where(known, rows, 0).sum(axis=0) / known.sum(axis=0).clip(1) if origin is None else origin
+            rows = np.where(known, rows - origin, 0)
+            sums += known.sum(axis=0), rows.sum(axis=0), (rows**2).sum(axis=0)
+        mean, square = sums[1:] / np.where(sums[0] > 0, sums[0], np.nan)
+        return mean + origin, np.sqrt((square - mean**2).clip(0))
+
+    def blocks(self, start: float = 0.0, skip: int = 0) -> Iterator[Block | Gap]:
+        """Its samples from number `skip` on, as if it began at `start`. Rows with no value are gaps."""
+        rate_hz, factors = self.require_rate(), np.array([label.to_si()[0] for label in self.labels])
+        size = max(1, BLOCK_VALUES // len(self._dataset.labels))
+        size = min(size, max(1, round(_SLOW_BLOCK_S * rate_hz))) if self._slow else size
+        reached = skip
+        for first, last, at in self._runs:
+            if at > reached:
+                yield Gap(start + reached / rate_hz, (at - reached) / rate_hz, f"a break in {self.path.name}")
+            for row in range(first, last, size):
+                place, end = at + row - first, min(row + size, last)
+                if place + end - row <= skip:
+                    continue
+                with about(self.path):
+                    rows = self._dataset.rows(row, end)
+                samples = self._pick(rows)
+                samples = samples.astype(np.result_type(samples.dtype, np.float32), copy=False)
+                samples = samples * factors if (factors != 1).any() else samples
+                block = Block(samples, rate_hz, start + place / rate_hz, place, self.channels, self._slow_means(rows))
+                block, reached = block.part(max(0, skip - place), end - row), place + end - row
+                if np.isfinite(block.samples).all():
+                    yield block
+                else:
+                    lost = np.isfinite(block.samples).sum(axis=1) == 0
+                    yield from split_at_gaps(block, lost, f"missing values in {self.path.name}")
+
+    def samples(self) -> NDArray[np.float64]:
+        """The whole file, samples × channels, with NaN in its gaps."""
+        with about(self.path):
+            refuse_huge(self.span * len(self.channels))
+        samples = np.full((self.span, len(self.channels)), np.nan)
+        for block in self.blocks():
+            if isinstance(block, Block):
+                samples[block.first_sample : block.first_sample + len(block.samples)] = block.samples
+        return samples
+
+    def _pick(self, rows: NDArray[Any]) -> NDArray[Any]:
+        return rows if self._columns == list(range(rows.shape[1])) else rows[:, self._columns]
+
+    def _slow_means(self, rows: NDArray[Any]) -> dict[str, float]:
+        means = dict(self._dataset.slow)
+        for role, column in self._slow.items():
+            factor, offset, _ = self._dataset.labels[column].to_si()
+            if (known := rows[np.isfinite(rows[:, column]), column]).size:
+                means[role] = float(known.mean() * factor + offset)
+        return means
+
+    def _clock(self, roles: list[Role], head: NDArray[np.float64], how: Reading) -> Clock | None:
+        usable = [i for i, role in enumerate(roles) if role == "time" and np.isfinite(head[:, i]).sum() > 1]
+        if not usable:
+            return None
+        column, label = usable[0], self._dataset.labels[usable[0]]
+        # One scale and offset, found on the first rows, serve the whole column.
+        ends = head[np.isfinite(head[:, column]), column]
+        seconds = from_numbers(ends, label.seconds)
+        scale = label.seconds or (float(f"{np.ptp(seconds) / np.ptp(ends):.3g}") if np.ptp(ends) else 1.0)
+        clock = read_clock(lambda a, b: (self._dataset.rows(a, b)[:, column] - ends[0]) * scale, self.length)
+        if not label.seconds and scale == 1 and clock.rate_hz <= 2 and not how.rate_hz:
+            self.notes.append(f"{label.name} has no unit and is too slow for seconds, so it gives no rate.")
+            return None
+        return Clock(clock.rate_hz, clock.tolerance, [(a, b, at + seconds[0]) for a, b, at in clock.runs], clock.stray)
+
+    def _start(self, clock: Clock | None, timezone: str) -> float | None:
+        stated = self._dataset.start
+        if clock and clock.runs[0][2] > UNDATED_BEFORE:
+            return clock.runs[0][2]
+        if isinstance(stated, datetime):
+            stated = stamp(stated, timezone)
+        elif isinstance(stated, str):
+            import pandas as pd
+
+            try:
+                stated = parse_times(pd.Series([stated]), timezone)[0]
+            except ValueError as error:
+                self.notes.append(f"Its start was not used: {error}")
+        if isinstance(stated, int | float) and UNDATED_BEFORE < stated < 1e10:
+            return float(stated)
+        return time_in_name(self.path.name, timezone)
+
+
+def _role(named: Role, name: str, head: NDArray[np.float64]) -> Role:
+    """A column's role by its name, corrected by its first values: vibration never just keeps rising."""
+    steps = np.diff(head[np.isfinite(head)])
+    if not np.isfinite(head).any():
+        return "other"
+    rises = len(steps) >= 16 and (steps[1:] >= 0).all() and np.mean(steps > 0) > 0.2
+    if named == "signal" and rises:
+        return "counter" if np.median(steps) == 1 else "time"
+    if named == "time" and len(steps) > 2 and np.mean(steps < 0) > 0.2:
+        return "temperature" if name.casefold() == "t" else "signal"
+    return "signal" if named == "counter" and np.mean(steps < 0) > 0.2 else named

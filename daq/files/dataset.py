@@ -1,0 +1,79 @@
+"""What a format's reader hands over: columns of numbers, and whatever the file says about them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .labels import Label, stated_rates
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """`rows(first, last)` reads samples × columns on demand. `rates` is as `stated_rates` gives it."""
+
+    name: str
+    length: int
+    labels: Sequence[Label]
+    rows: Callable[[int, int], NDArray[Any]]
+    rates: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    start: Any = None
+    notes: Sequence[str] = ()
+    slow: Mapping[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of_array(cls, name: str, array: Any, fields: Mapping[str, Any]) -> Self:
+        """From anything that slices like an array. One stored as channels × samples is turned."""
+        axes = [axis for axis, size in enumerate(array.shape) if size > 1] or [0]
+        along = max(axes, key=lambda axis: array.shape[axis])
+        width = int(np.prod(array.shape)) // array.shape[along]
+
+        def rows(first: int, last: int) -> NDArray[Any]:
+            part = np.asarray(array[(slice(None),) * along + (slice(first, last),)])
+            return np.moveaxis(part, along, 0).reshape(-1, width)
+
+        lower = {key.casefold(): value for key, value in fields.items()}
+
+        def listed(keys: str, default: list[str]) -> list[str]:
+            given = [np.atleast_1d(lower[key]).ravel().tolist() for key in keys.split() if key in lower]
+            fitting = [each for each in given if len(each) in (1, width) and isinstance(each[0], str)]
+            return [str(each).strip() for each in fitting[0]] * (width // len(fitting[0])) if fitting else default
+
+        short = name.rpartition("/")[2]
+        names = listed("channels channel_names names labels labelshulp columns", [short] if width == 1 else [])
+        names = names if len(set(names)) == width else [f"channel {i + 1}" for i in range(width)]
+        units = listed("unit units unit_string", [""] * width)
+        labels = [Label(n, u) if u else Label.parse(n) for n, u in zip(names, units, strict=True)]
+        start = next(
+            (lower[key] for key in ("start", "start_time", "starttime", "t0", "timestamp") if key in lower), None
+        )
+        scalars = {key: value for key, value in fields.items() if np.ndim(value) == 0}
+        slow = {key: float(lower[key]) for key in ("temperature", "load") if isinstance(lower.get(key), int | float)}
+        return cls(name, array.shape[along], labels, rows, stated_rates(scalars), start, slow=slow)
+
+    def only(self, column: int) -> Self:
+        """One signal column, with the columns that are no signal."""
+        kept = [i for i, label in enumerate(self.labels) if i == column or label.role != "signal"]
+        return replace(self, labels=[self.labels[i] for i in kept], rows=lambda a, b: self.rows(a, b)[:, kept])
+
+    @classmethod
+    def beside(cls, name: str, parts: Sequence["Dataset"]) -> Self:
+        """Datasets of one length as the columns of one."""
+
+        def rows(first: int, last: int) -> NDArray[Any]:
+            return np.hstack([part.rows(first, last) for part in parts])
+
+        labels = [label for part in parts for label in part.labels]
+        rates = {key: rate for part in parts for key, rate in part.rates.items()}
+        start = next((part.start for part in parts if part.start is not None), None)
+        return cls(
+            name,
+            min(part.length for part in parts),
+            labels,
+            rows if len(parts) > 1 else parts[0].rows,
+            rates,
+            start,
+            slow=parts[0].slow,
+        )

@@ -1,0 +1,178 @@
+"""Delimited text as people save it: which separator and decimal mark, and where the numbers begin."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+import numpy as np
+import pandas as pd
+
+from .labels import Label
+
+SPACES = " "
+_HEAD_BYTES, _HEAD_LINES, _CHUNK_CELLS = 2**18, 400, 2**20
+_DIALECTS = [(sep, mark) for sep in ("\t", ";", ",", "|", SPACES) for mark in ".,"]
+_MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "?", "inf", "-inf"}
+_MOMENT = re.compile(
+    r"\d+:\d\d.*|\d{1,4}([-/.])\w{1,9}\1\d{2,4}([T ,]+\d+[:.]\d\d.*)?|(\w+,? "
+    r")?(\d{1,2} [a-z]+\.?|[a-z]+\.? \d{1,2}),? \d{4}.*|\d{8}T\d+Z?",
+    re.IGNORECASE,
+)
+_NUMBER = {mark: re.compile(rf"[-+−]?(\d+\{mark}?\d*|\{mark}\d+)([eE][-+]?\d+)?") for mark in ".,"}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`preamble` is the rows above the headings, and `skip` the count of lines above the first numbers."""
+
+    encoding: str
+    separator: str
+    decimal: str
+    skip: int
+    labels: list[Label]
+    headed: bool
+    preamble: list[list[str]]
+    dated: list[bool]
+
+    def fields(self) -> dict[str, str]:
+        """The `name: value` pairs in the preamble, the last of each name."""
+        pairs = {}
+        for row in self.preamble:
+            cells = [cell for cell in row if cell]
+            line = (" " if self.separator == SPACES else ",").join(cells).lstrip("#%/;* ")
+            if len(cells) > 1 and self.separator != SPACES and not re.search("[:=].", cells[0]):
+                pairs[cells[0].strip("#%:= ")] = " ".join(cells[1:])
+            else:
+                pairs |= dict(re.findall(r"([^\W\d][^:=,;]*?)\s*[:=]\s*((?:[^,;]|,\d)+)", line))
+        return pairs
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    line = line.strip() if separator == SPACES else line.rstrip("\r\n")
+    line = line.replace("\t", " ") if separator == SPACES else line
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+
+
+def _is_value(cell: str, mark: str) -> bool:
+    return bool(_NUMBER[mark].fullmatch(cell) or _MOMENT.fullmatch(cell))
+
+
+def _merit(lines: list[str], separator: str, mark: str) -> tuple[float, int]:
+    """The share of characters that fall in readable cells, and then the fewer cells the better."""
+    cells = [cell for line in lines for cell in _cells(line, separator) if cell.casefold() not in _MISSING]
+    # Dates are matched loosely, so one that swallowed a separator and its neighbours must not count.
+    good = [c for c in cells if _is_value(c, mark) and not re.search(r"[;\t|]|,.*,|,[-\d]*\.|\s[-\d]+[.,]\d+(\s|$)", c)]
+    return round(sum(map(len, good)) / max(1, sum(map(len, cells))), 2), -len(cells)
+
+
+def sniff(path: Path) -> Layout:
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    found = charset_normalizer.from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if found is None or "\0" in str(found):
+        raise ValueError("It is neither text nor a known kind of data file.")
+    lines = list(islice(io.StringIO(str(found).lstrip("\ufeff"), newline=None), _HEAD_LINES))
+    lines = lines[:-1] if len(head) == _HEAD_BYTES and len(lines) > 1 else lines
+    sample = [line for line in lines if re.search(r"\d", line)]
+    sample = sample[len(sample) // 2 :][-40:]
+    separator, mark = max(_DIALECTS, key=lambda dialect: _merit(sample, *dialect))
+    rows = [_cells(line, separator) for line in lines]
+
+    def is_data(row: list[str]) -> bool:
+        filled = [cell for cell in row if cell.casefold() not in _MISSING]
+        return bool(filled) and sum(_is_value(cell, mark) for cell in filled) >= max(1, 0.5 * len(filled))
+
+    data = [i for i, row in enumerate(rows) if is_data(row) and not row[0].startswith(("#", "%"))]
+    if not data:
+        raise ValueError("It holds no rows of numbers.")
+    later = [rows[i] for i in data[len(data) // 2 :]]
+    width = Counter(map(len, later)).most_common(1)[0][0]
+    wordy = any(row[0][:1].isalpha() and not _is_value(row[0], mark) for row in later)
+    fits = [
+        i
+        for i in data
+        if len(rows[i]) >= width - (width > 2)
+        and (wordy or rows[i][0].casefold() in _MISSING or _is_value(rows[i][0], mark))
+    ]
+    skip = min(fits or data)
+    if rows[skip][1:] == [str(i) for i in range(width - 1)] and not rows[skip][0] and width > 1:
+        skip += 1  # the numbered headings that pandas writes
+    above = [row for row in rows[:skip] if any(row)]
+    used = max(max((i + 1 for i, cell in enumerate(rows[at]) if cell), default=0) for at in data if at >= skip)
+    if width == 1 and mark == "," and above and len(_cells(lines[rows.index(above[-1])], ",")) == 2:
+        separator, mark, used = ",", ".", 2  # two whole numbers, as the two headings show
+        above = [_cells(line, ",") for line in lines[:skip] if line.strip()]
+    labels, preamble = _headings(above, used)
+    dated = [any(_MOMENT.fullmatch(row[i]) for row in later if i < len(row)) for i in range(len(labels) or used)]
+    plain = [Label(f"column {i + 1}") for i in range(used)]
+    return Layout(found.encoding, separator, mark, skip, labels or plain, bool(labels), preamble, dated)
+
+
+def _headings(above: list[list[str]], width: int) -> tuple[list[Label], list[list[str]]]:
+    """Labels from the last row above the numbers, or from the last two if one holds units; and the rest."""
+
+    def spans(row: list[str]) -> bool:
+        return len(row) >= width and sum(map(bool, row)) >= max(1, width - 1) and not re.search(r"[:=]\s*\S", row[0])
+
+    above = [row[1:] if row[0] in ("#", "%") else row for row in above]
+    if not above:
+        return [], []
+    units = [cell.strip("()[]") for cell in above[-1]]
+    if (
+        len(above) > 1
+        and spans(above[-2])
+        and any(
+            Label("", unit).to_si()[2] != unit or unit.casefold() in ("s", "hz", "v", "°c", "m/s²")
+            for unit in units
+            if unit
+        )
+    ):
+        units += [""] * len(above[-2])
+        return [Label(name, unit) for name, unit in zip(above[-2], units, strict=False) if name or unit], above[:-2]
+    if not spans(above[-1]):
+        return [], above
+    names = [name.lstrip("#% ") or "#" for name in above[-1]]
+    while len(names) > width and names[-1] == "#":
+        names.pop()
+    return [Label.parse(name) for name in names], above[:-1]
+
+
+def frames(path: Path, layout: Layout, as_text: bool = False) -> Iterator[Any]:
+    """The rows below the headings, as pandas frames with numbered columns. Empty rows are left out."""
+    width = len(layout.labels)
+    with path.open(encoding=layout.encoding.replace("utf_8", "utf_8_sig"), errors="replace") as file:
+        for _ in range(layout.skip):
+            file.readline()
+        for frame in pd.read_csv(
+            file,
+            sep=r"\s+" if layout.separator == SPACES else layout.separator,
+            decimal=layout.decimal,
+            header=None,
+            names=range(width),
+            index_col=False,
+            skipinitialspace=True,
+            usecols=lambda column: column < width,
+            dtype=str if as_text else None,
+            keep_default_na=False,
+            na_values=[""] if as_text else ["", "nan", "NaN", "NAN"],
+            low_memory=False,
+            chunksize=_CHUNK_CELLS // width,
+        ):
+            yield frame.dropna(how="all") if as_text else frame
+
+
+def numbers(column: Any, decimal: str) -> tuple[Any, Any]:
+    """A column's values with NaN for the rest, and which cells hold text that is no word for `missing`."""
+    if column.dtype.kind in "fiub":
+        return column.to_numpy(float), np.zeros(len(column), bool)
+    text = column.astype("string").str.strip().fillna("")
+    plain = text.str.replace("−", "-").str.replace(r"(?<=\d)[ '’\u00a0\u202f](?=\d{3})", "", regex=True)
+    values = pd.to_numeric(plain.str.replace(decimal, "."), errors="coerce").to_numpy(float, na_value=np.nan)
+    return values, np.isnan(values) & ~text.str.casefold().isin(_MISSING).to_numpy(bool)

@@ -1,0 +1,105 @@
+"""Dates and times as people and programs write them, to seconds since 1970 (UTC) and back."""
+
+import re
+from datetime import UTC, datetime, tzinfo
+from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import numpy as np
+from numpy.typing import NDArray
+
+UNDATED_BEFORE = 1e8  # an earlier time (before 1973) counts from a run's start, not from 1970
+_IN_NAME = re.compile(
+    r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?:[Tt_ "
+    r"-]{0,2}(\d\d)(?:[-_.:h]?(\d\d)(?:[-_.:m]?(\d\d)(\.\d+)?)?)?)?(Z?)(?!\d)"
+)
+_SLASHED = r"^(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d\d)(?!\d)"
+
+
+def zone(name: str) -> tzinfo:
+    try:
+        return UTC if name.upper() == "UTC" else ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError(f"There is no time zone {name!r}. Write it like Europe/Rome or UTC.") from None
+
+
+def iso(time: float | None) -> str | None:
+    if time is None or not time >= UNDATED_BEFORE:
+        return None
+    return datetime.fromtimestamp(round(time, 3), UTC).isoformat().replace("+00:00", "Z")
+
+
+def spoken(time: float) -> str:
+    """A time for people to read."""
+    return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M} UTC" if time >= UNDATED_BEFORE else f"{time:,.0f} s in"
+
+
+def stamp(moment: datetime, timezone: str) -> float:
+    return (moment if moment.tzinfo else moment.replace(tzinfo=zone(timezone))).timestamp()
+
+
+def time_in_name(name: str, timezone: str) -> float | None:
+    """The time in a name such as `2026-03-01T13-00-00.npy` or `rod_20260301_130000.tdms`."""
+    if not (found := _IN_NAME.search(name)):
+        return None
+    year, month, day, hour, minute, second = (int(part or 0) for part in found.groups()[:6])
+    try:
+        moment = datetime(year, month, day, hour, minute, second)
+    except ValueError:
+        return None
+    return stamp(moment, "UTC" if found[8] else timezone) + float(found[7] or 0)
+
+
+def from_numbers(values: NDArray[np.float64], seconds: float | None) -> NDArray[np.float64]:
+    """Seconds from a numeric time column. With no unit given, its size tells an epoch or a day number."""
+    known = values[np.isfinite(values)]
+    if seconds or not len(known):
+        return values * (seconds or 1.0)
+    for per_second in (1e9, 1e6, 1e3):
+        if 6e8 < known[0] / per_second < 4e9:
+            return values / per_second
+    return (values - 719529) * 86400 if 7.2e5 < known[0] < 7.7e5 and np.ptp(known) < len(known) / 2000 else values
+
+
+def parse_times(texts: Any, timezone: str) -> NDArray[np.float64]:
+    """Seconds for a pandas Series of dates or clock times in time order, with NaN for empty cells."""
+    import pandas as pd
+
+    texts = texts.astype("string").str.strip().replace("", pd.NA)
+    texts = texts.str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
+    if texts.dropna().str.fullmatch(r"\d+:\d\d:\d\d(\.\d+)?").all():
+        clock = pd.to_timedelta(texts).dt.total_seconds()
+        return (clock + 86400 * (clock.ffill().diff() < -43200).cumsum()).to_numpy(float, na_value=np.nan)
+    texts = _year_first(texts)
+    zoned = texts.str.contains(r"(?:\d\s*Z|UTC|GMT|:\d\d(?:\.\d+)?\s*[-+]\d\d:?(?:\d\d)?)$", case=False).any()
+    moments = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
+    if (moments.isna() & texts.notna()).any():
+        moments = pd.to_datetime(texts, format="mixed", utc=True, errors="coerce")
+    if (bad := texts[moments.isna() & texts.notna()]).size:
+        raise ValueError(f"{bad.iloc[0]!r} is not a date. Write dates like 2026-03-01 13:00.")
+    if not zoned:
+        # In the hour that autumn repeats, times are summer time until the clock steps back.
+        local = moments.dt.tz_localize(None)
+        summer = (local > local.cummax().shift()).fillna(True).to_numpy(bool)
+        moments = local.dt.tz_localize(zone(timezone), ambiguous=summer, nonexistent="shift_forward")
+    return (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(float, na_value=np.nan)
+
+
+def _year_first(texts: Any) -> Any:
+    """Rewrites day-month-year or month-day-year dates, provided that some date settles which they are."""
+    parts = texts.str.extract(_SLASHED).dropna()
+    if parts.empty:
+        return texts
+    first, second = parts[0].astype(int), parts[1].astype(int)
+    if first.max() <= 12 and second.max() <= 12 and (first != second).any():
+        example = texts[(first != second).idxmax()]
+        raise ValueError(
+            f"In {example!r} the day and the month could be swapped. Write dates year first, like 2026-03-01."
+        )
+    day, month = (0, 1) if first.max() > 12 else (1, 0)
+
+    def rewrite(found: re.Match[str]) -> str:
+        year = found[3] if len(found[3]) == 4 else datetime.strptime(found[3], "%y").year
+        return f"{year}-{found[month + 1]:0>2}-{found[day + 1]:0>2}"
+
+    return texts.str.replace(_SLASHED, rewrite, regex=True)

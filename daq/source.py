@@ -1,0 +1,75 @@
+"""The one seam between where samples come from and everything else."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import Self
+
+from .block import Block, Idle, Item
+
+TICK_S = 0.1
+
+
+class Source(ABC):
+    """Constructing touches nothing, entering opens, iterating yields items in time order, leaving closes."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exc: object) -> None:
+        return None
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Item]: ...
+
+
+class Wrapper(Source):
+    """A source that changes what another delivers."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+
+    def __enter__(self) -> Self:
+        self.source.__enter__()
+        return self
+
+    def __exit__(self, *exc: object) -> None:
+        self.source.__exit__(*exc)
+
+
+class Paced(Wrapper):
+    """Delivers at `speed` times real time, or as fast as possible at 0. `speed` may change at any moment."""
+
+    def __init__(
+        self,
+        source: Source,
+        speed: float,
+        clock: Callable[[], float] = time.monotonic,
+        sleep: Callable[[float], None] = time.sleep,
+    ) -> None:
+        super().__init__(source)
+        self.speed = speed
+        self._clock, self._sleep = clock, sleep
+
+    def __iter__(self) -> Iterator[Item]:
+        played, wall = None, self._clock()
+        for item in self.source:
+            if not isinstance(item, Block) or not self.speed:
+                played = played if self.speed else None
+                yield item
+                continue
+            if played is None:
+                played, wall = item.start, self._clock()
+            for part in item.split(max(1, round(TICK_S * self.speed * item.rate_hz))):
+                while self.speed:
+                    now = self._clock()
+                    played, wall = played + (now - wall) * self.speed, now
+                    wait_s = (part.end - played) / self.speed
+                    if wait_s < 1e-4:
+                        break
+                    self._sleep(min(wait_s, TICK_S))
+                    if wait_s > 2 * TICK_S:
+                        yield Idle()
+                # A reader that paused may catch up one second, not race through all it missed.
+                played = min(played, part.end + self.speed)
+                yield part

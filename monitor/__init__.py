@@ -1,0 +1,5 @@
+"""Settings, the loop, the run folder and its alarms."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

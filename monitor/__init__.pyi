@@ -1,0 +1,9 @@
+from .archive import simulate as simulate
+from .loop import Monitor as Monitor
+from .presets import preset as preset
+from .results import read_results as read_results
+from .settings import Settings as Settings
+from .settings import load_settings as load_settings
+from .status import read_status as read_status
+from .tables import detect as detect
+from .tables import read_series as read_series

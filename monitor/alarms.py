@@ -1,0 +1,66 @@
+"""Alarms, and the patience that keeps them from flickering."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+Kind = Literal["damage", "mode-lost", "sensor", "acquisition"]
+State = Literal["baseline", "normal", "damage", "unfamiliar", "no-data"]
+
+
+@dataclass
+class Alarm:
+    """`subject` tells apart alarms of one kind, such as two sensors'. `time` is when it was raised."""
+
+    number: int
+    kind: Kind
+    subject: str
+    first_record: int
+    last_record: int
+    time: float
+    message: str
+    active: bool = True
+    acknowledged: bool = False
+
+
+@dataclass
+class Alarms:
+    """The alarms that are up, and how long each cause has been present (above 0) or absent (below)."""
+
+    up: list[Alarm] = field(default_factory=list)
+    streaks: dict[str, int] = field(default_factory=dict)
+    count: int = 0
+    cleared: list[Alarm] = field(default_factory=list)
+
+    def of(self, kind: Kind) -> list[Alarm]:
+        return [alarm for alarm in self.up if alarm.kind == kind]
+
+    def observe(
+        self,
+        kind: Kind,
+        subject: str,
+        present: bool | None,
+        at: tuple[int, float],
+        patience: tuple[int, int],
+        message: Callable[[], str],
+    ) -> None:
+        """Notes whether a cause is present at a (record, time). None is doubt, which restarts the count."""
+        key = f"{kind} {subject}"
+        streak = self.streaks.get(key, 0)
+        streak = self.streaks[key] = 0 if present is None else max(streak, 0) + 1 if present else min(streak, 0) - 1
+        alarm = next((each for each in self.of(kind) if each.subject == subject), None)
+        if alarm is None and streak >= patience[0]:
+            self.count += 1
+            self.up.append(Alarm(self.count, kind, subject, at[0], at[0], at[1], message()))
+        elif alarm and -streak >= patience[1]:
+            self.clear(alarm)
+
+    def clear(self, alarm: Alarm) -> None:
+        alarm.active = False
+        self.streaks.pop(f"{alarm.kind} {alarm.subject}", None)
+        self.up.remove(alarm)
+        self.cleared.append(alarm)
+
+    def extend(self, record: int) -> None:
+        for alarm in self.up:
+            alarm.last_record = record

@@ -1,0 +1,62 @@
+"""Claiming a run folder for writing."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+from filelock import FileLock, Timeout
+
+from .settings import Settings
+from .store import DATABASE, Store
+
+LOCK = "writer.lock"
+
+
+def refuse_occupied(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(each.name != LOCK for each in folder.iterdir())):
+        raise ValueError(f"{folder} already holds other things, and nothing is ever overwritten. Choose a new folder.")
+
+
+def to_toml(settings: Settings) -> str:
+    return tomli_w.dumps(settings.model_dump(mode="json", exclude_unset=True, exclude_none=True))
+
+
+@contextmanager
+def claim(folder: Path, settings: Settings) -> Iterator[Store]:
+    """Opens a run for this process alone: a new one, or one begun with comparable settings."""
+    if not (folder / DATABASE).exists():
+        refuse_occupied(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / LOCK).acquire(timeout=1)
+    except Timeout:
+        raise ValueError(
+            f"Another modewatch is writing to {folder}. Stop it first, or choose another folder."
+        ) from None
+    with lock, Store(folder, write=True) as store:
+        if store.get("until") is None:
+            store.query("DELETE FROM meta WHERE key LIKE 'memory %' OR key = 'levels'")
+            store.query("DELETE FROM files")
+        elif changed := _difference(Settings.model_validate(store.get("settings")).identity(), settings.identity()):
+            raise ValueError(
+                f"{changed}, so new results would not compare with those in {folder}. "
+                "Put the setting back, or choose a new folder with --out."
+            )
+        store.put("settings", settings.model_dump(mode="json"))
+        store.put("structures", [each.name for each in settings.structure])
+        (folder / "settings.toml").write_text(to_toml(settings), encoding="utf-8")
+        yield store
+
+
+def _difference(old: Any, new: Any, where: str = "") -> str | None:
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        old, new = dict(enumerate(old, 1)), dict(enumerate(new, 1))
+    if isinstance(old, dict) and isinstance(new, dict):
+        differences = (_difference(old.get(key), new.get(key), f"{where}.{key}") for key in old | new)
+        return next(filter(None, differences), None)
+    if old == new:
+        return None
+    simple = not any(isinstance(each, dict | list) for each in (old, new))
+    return f"The setting {where[1:]} has changed" + (f" from {old} to {new}" if simple else "")

@@ -1,0 +1,135 @@
+"""A run's settings: one TOML file."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    ValidationError,
+    model_validator,
+)
+
+from ..analysis.detectors import DETECTORS
+from ..analysis.series import MIN_BASELINE
+from ..daq import Files, Impairments, Schedule
+from ..daq.files.errors import about
+from ..daq.model import Lower, Model, seconds, suggestion
+from ..sim import Scenario
+from .errors import sentence
+
+MAX_SETTINGS_BYTES = 1_000_000
+
+
+def _baseline(value: int | str) -> int | str:
+    value = int(value) if isinstance(value, str) and value.strip().isdigit() else value
+    if isinstance(value, str):
+        seconds(value)
+    elif value < MIN_BASELINE:
+        raise ValueError(f"A baseline of {value} records is too short to judge from. Give it at least {MIN_BASELINE}.")
+    return value
+
+
+def _detector(name: str) -> str:
+    if ":" not in name and name.lower() not in DETECTORS:
+        raise ValueError(f"There is no detector {name!r}. {suggestion(name.lower(), list(DETECTORS))}")
+    return name if ":" in name else name.lower()
+
+
+class Watched(Model):
+    """One structure. `baseline` is a count of records or a duration; `temperature` and `load` name slow channels."""
+
+    name: str = Field(default="structure", min_length=1, max_length=100)
+    channels: tuple[int | str, ...] = ()
+    temperature: str = "temperature"
+    load: str = "load"
+    baseline: Annotated[int | str, AfterValidator(_baseline)] = "30d"
+    detector: Annotated[str, AfterValidator(_detector)] = "default"
+    method: Annotated[str, Lower] | None = None
+    band_hz: tuple[NonNegativeFloat, PositiveFloat] | None = None
+    modes_hz: tuple[PositiveFloat, ...] = ()
+
+
+class Plugin(Model):
+    """A user's own source, as `module:Class`, and the keywords to construct it with."""
+
+    source: str
+    options: dict[str, Any] = {}
+
+
+class Settings(Model):
+    """`speed` is a multiple of real time for simulations and files, or 0 for as fast as possible."""
+
+    speed: NonNegativeFloat = 0.0
+    simulation: Scenario | None = None
+    files: Files | None = None
+    plugin: Plugin | None = None
+    records: Schedule = Schedule()
+    impairments: Impairments = Impairments()
+    structure: Annotated[
+        tuple[Watched, ...],
+        BeforeValidator(lambda value: [value] if isinstance(value, dict) else value),
+        Field(min_length=1),
+    ] = (Watched(),)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if sum(each is not None for each in (self.simulation, self.files, self.plugin)) != 1:
+            raise ValueError("Name one source: a [simulation], [files] or [plugin] table.")
+        if len({each.name.casefold() for each in self.structure}) < len(self.structure):
+            raise ValueError("Two structures share a name. Give each [[structure]] its own.")
+        step_s = self.schedule.every or self.schedule.duration
+        for each in self.structure:
+            if isinstance(each.baseline, str) and step_s and seconds(each.baseline) < MIN_BASELINE * step_s:
+                raise ValueError(
+                    f"A baseline of {each.baseline} holds under {MIN_BASELINE} records. "
+                    "Lengthen it, or shorten the records."
+                )
+        return self
+
+    @property
+    def schedule(self) -> Schedule:
+        """Records last an hour unless set, or unless they are files."""
+        return self.records if self.records.duration or self.files else Schedule(duration=3600)
+
+    def identity(self) -> dict[str, Any]:
+        """The settings that results depend on, which a run must keep."""
+        free = {"speed": True, "simulation": {"duration"}, "files": {"paths", "temperature"}}
+        return self.model_dump(mode="json", exclude=free)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    with about(path):
+        if path.stat().st_size > MAX_SETTINGS_BYTES:
+            raise ValueError("It is too large for a settings file. Give the TOML file that `modewatch init` writes.")
+        try:
+            return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        except UnicodeDecodeError:
+            raise ValueError("It is not UTF-8 text. Save the settings as UTF-8.") from None
+        except tomllib.TOMLDecodeError as error:
+            raise ValueError(
+                f"{error}. In TOML, decimals take a point, text and durations take quotes "
+                "(\"5min\"), and Windows paths take single quotes ('C:\\data')."
+            ) from None
+
+
+def load_settings(path: Path | str) -> Settings:
+    """Paths in the file count from its own folder."""
+    path = Path(path)
+    try:
+        settings = Settings.model_validate(read_toml(path))
+    except ValidationError as error:
+        raise ValueError(f"{path}: {sentence(error)}") from None
+    return settings.model_copy(update={"files": settings.files and anchored(settings.files, path.parent)})
+
+
+def anchored(files: Files, folder: Path) -> Files:
+    def place(path: Path) -> Path:
+        return folder.absolute() / path.expanduser()
+
+    table = files.temperature and place(files.temperature)
+    return files.model_copy(update={"paths": tuple(map(place, files.paths)), "temperature": table})

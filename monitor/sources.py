@@ -1,0 +1,59 @@
+"""Building the source that settings name."""
+
+import pkgutil
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from ..daq import Replay, Source
+from ..daq.files.errors import about
+from ..daq.model import HOUR_S
+from ..daq.replay import Played
+from ..sim import Simulation
+from .settings import Settings
+from .store import Store
+
+_NEAREST_S = 3 * HOUR_S
+
+
+def make_source(settings: Settings, store: Store, after: float) -> Source:
+    """The source, ready to go on from the time `after`."""
+    if settings.simulation:
+        return Simulation(settings.simulation, settings.schedule, after=after)
+    if settings.files:
+        return Replay(
+            settings.files,
+            after,
+            {name: Played(start, end) for name, start, end in store.query("SELECT * FROM files")},
+            join=settings.schedule.duration is not None,
+            on_play=lambda name, played: store.insert("files", name, played.start, played.end),
+        )
+    assert settings.plugin
+    try:
+        return pkgutil.resolve_name(settings.plugin.source)(**settings.plugin.options)
+    except (ImportError, AttributeError, TypeError) as error:
+        raise ValueError(f"The source {settings.plugin.source!r} cannot be made: {error}. Check [plugin].") from error
+
+
+def read_temperatures(path: Path, timezone: str) -> Callable[[float], float]:
+    """Temperature at any time within three hours of a table's rows, and NaN elsewhere."""
+    from ..daq.files.table import Table
+
+    table = Table.read(path, timezone)
+    with about(path):
+        times, columns = table.times(), table.having("temperature") or table.having("signal")
+        if times is None or len(columns) != 1:
+            raise ValueError("A temperature table needs one column of dates and times, and one of temperatures.")
+        degrees = table.values(columns[0])
+        known = np.flatnonzero(np.isfinite(times + degrees))
+        if not len(known):
+            raise ValueError("No row has both a time and a temperature.")
+    known = known[np.argsort(times[known])]
+    times, degrees = times[known], degrees[known]
+
+    def at(time: float) -> float:
+        nearest = times[max(0, np.searchsorted(times, time) - 1) :][:2]
+        return float(np.interp(time, times, degrees)) if np.abs(nearest - time).min() <= _NEAREST_S else np.nan
+
+    return at

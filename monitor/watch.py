@@ -1,0 +1,155 @@
+"""One structure's part of a run: its tracks, sensors, baseline and alarms, a record at a time."""
+
+import json
+import logging
+from collections import deque
+from dataclasses import dataclass, field
+
+import numpy as np
+from pydantic import ConfigDict, TypeAdapter
+
+from ..analysis.detectors import Learned, make_detector
+from ..analysis.health import Sensor
+from ..analysis.modes import Mode
+from ..analysis.tracking import Tracker
+from ..daq import Gap
+from ..daq.model import seconds
+from .alarms import State
+from .history import pack_tracks, to_series
+from .referee import Referee
+from .settings import Watched
+from .store import Row, Store
+from .summary import Summary
+
+log = logging.getLogger(__name__)
+_SENSOR_PATIENCE = (4, 6)
+_ACQUISITION_PATIENCE = (1, 3)
+
+
+@dataclass
+class Memory:
+    """All that carries over from one record to the next, saved with each."""
+
+    __pydantic_config__ = ConfigDict(ser_json_inf_nan="constants")
+
+    tracker: Tracker = field(default_factory=Tracker)
+    referee: Referee = field(default_factory=Referee)
+    sensors: list[Sensor] = field(default_factory=list)
+    records: int = 0
+    learning: bool = True
+    learning_since: float | None = None
+    learned_from: int = 0
+    progress: float = 0.0
+    smallest_change_hz: list[float] = field(default_factory=list)
+
+
+MEMORY = TypeAdapter(Memory)
+
+
+class Watch:
+    """Callers wrap each change in one of the store's transactions."""
+
+    def __init__(self, watched: Watched, store: Store) -> None:
+        self.watched, self.name, self.store = watched, watched.name, store
+        make_detector(watched.detector)
+        saved = store.get(f"memory {self.name}")
+        self.memory = MEMORY.validate_python(saved) if saved else Memory()
+        if not saved:
+            self.memory.tracker.name(watched.modes_hz)
+        self.learned: Learned | None = None
+        self.recent: deque[Row] = deque()
+        if not self.memory.learning:
+            self.learn()
+
+    def learn(self) -> None:
+        """Fits the detector to the baseline as it now stands."""
+        baseline = to_series(self.store.rows(self.name, use="baseline"), self.memory.tracker.followed)
+        self.learned = Learned.fit(make_detector(self.watched.detector), baseline)
+        self.memory.learning, self.memory.learned_from, self.memory.progress = False, len(baseline), 1.0
+        self.memory.smallest_change_hz = self.learned.smallest_change_hz()
+        kept = self.learned.memory + 1
+        self.recent = deque(self.store.rows(self.name, self.memory.records - kept), kept)
+
+    def step(self, summary: Summary) -> Row:
+        memory, referee = self.memory, self.memory.referee
+        at = (memory.records, summary.start)
+        self._advance_baseline(summary.start)
+        trusted = self._check_sensors(summary, at)
+        found = memory.tracker.update(summary.found.modes, memory.learning, trusted) if trusted.any() else {}
+        followed = {key: found[key].frequency_hz if key in found else np.nan for key in memory.tracker.followed}
+        if trusted.any():
+            referee.roll_call(at, followed, memory.learning)
+        referee.alarms.observe("acquisition", "", False, at, _ACQUISITION_PATIENCE, str)
+
+        def row(state: State, score: float | None = None, threshold: float | None = None) -> Row:
+            use = "baseline" if memory.learning else ""
+            return Row(*at, state, score, threshold, summary.temperature_c, summary.load_n, use, pack_tracks(found))
+
+        result = row("baseline")
+        if self.learned:
+            self.recent.append(result)
+            verdict = self.learned.assess(to_series(self.recent, memory.tracker.followed), len(self.recent) - 1)
+            result = row(referee.judge(at, verdict, 0, self.learned), float(verdict.score[0]), verdict.threshold)
+        referee.alarms.extend(memory.records)
+        memory.records, memory.learned_from = memory.records + 1, memory.learned_from + memory.learning
+        self.store.add_row(self.name, result)
+        self._save_details(result.number, summary, found)
+        return result
+
+    def lose(self, gap: Gap) -> None:
+        message = f"Samples were lost: {gap.cause}."
+        at = (self.memory.records, gap.start)
+        self.memory.referee.alarms.observe("acquisition", "", True, at, _ACQUISITION_PATIENCE, lambda: message)
+
+    def save(self) -> None:
+        alarms = self.memory.referee.alarms
+        self.store.save_alarms(self.name, [*alarms.cleared, *alarms.up])
+        alarms.cleared.clear()
+        self.store.insert("meta", f"memory {self.name}", MEMORY.dump_json(self.memory).decode())
+
+    def _advance_baseline(self, time: float) -> None:
+        """Ends the learning once the baseline is as long as was asked, and holds enough to judge from."""
+        memory, wanted = self.memory, self.watched.baseline
+        if not memory.learning:
+            return
+        memory.learning_since = time if memory.learning_since is None else memory.learning_since
+        done = (
+            (time - memory.learning_since + 1e-3) / seconds(wanted)
+            if isinstance(wanted, str)
+            else memory.learned_from / wanted
+        )
+        memory.progress = min(done, 0.99)
+        if done >= 1 and memory.tracker.followed:
+            try:
+                self.learn()
+            except ValueError as error:
+                log.info("%s goes on learning: %s", self.name, error)
+
+    def _check_sensors(self, summary: Summary, at: tuple[int, float]) -> np.ndarray:
+        """Which channels can be trusted in this record."""
+        sensors = self.memory.sensors
+        sensors += [Sensor() for _ in summary.vitals[len(sensors) :]]
+        trusted = []
+        for index, (name, sensor, now) in enumerate(zip(summary.channels, sensors, summary.vitals, strict=True)):
+            fault = sensor.fault(now, bool(summary.found.modes) and len(sensors) == 1)
+            message = f"Sensor {name} {fault}. Check its cable, mounting and range."
+            self.memory.referee.alarms.observe("sensor", str(index), bool(fault), at, _SENSOR_PATIENCE, message.__str__)
+            trusted.append(not fault)
+        alarmed = [alarm.subject for alarm in self.memory.referee.alarms.of("sensor")]
+        return np.array([ok and str(index) not in alarmed for index, ok in enumerate(trusted)])
+
+    def _save_details(self, number: int, summary: Summary, found: dict[int, Mode]) -> None:
+        track_of, poles = {id(mode): key for key, mode in found.items()}, summary.found.poles
+        details = {
+            "rate_hz": summary.rate_hz,
+            "channels": summary.channels,
+            "rms": [each.rms for each in summary.vitals],
+            "harmonics_hz": summary.found.harmonics_hz,
+            "modes": [
+                vars(mode) | {"shape": mode.shape.round(4).tolist(), "track": track_of.get(id(mode))}
+                for mode in summary.found.modes
+            ],
+            "stable_poles": [poles.frequency_hz[poles.stable].round(3).tolist(), poles.order[poles.stable].tolist()],
+        }
+        decibels = (10 * np.log10(summary.density + 1e-60)).astype("<f2")
+        self.store.insert("details", self.name, number, json.dumps(details), decibels.tobytes())

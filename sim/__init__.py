@@ -1,0 +1,9 @@
+"""Structures whose truth is known."""
+
+from .rod import Rod
+from .scenario import Excitation, Scenario, Truth
+from .simulation import Simulation
+from .structure import Damage
+from .weather import Weather
+
+__all__ = ["Damage", "Excitation", "Rod", "Scenario", "Simulation", "Truth", "Weather"]
