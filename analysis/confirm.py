@@ -77,7 +77,7 @@ def _test(fourier: Fourier, peak: _Peak, others: list[_Peak], refits: int = 2) -
     first, last = int(max(peak.centre - reach, LOWEST_BIN / 3)), int(min(peak.centre + reach, bins - 1))
     near = [p for p in others if not p.tone and abs(p.centre - peak.centre) < 1.5 * reach + 3 * p.width]
     near = sorted(near, key=lambda p: abs(p.centre - peak.centre) / (p.width + peak.width))[:_NEIGHBOURS]
-    alike = [abs(np.vdot(p.shape, peak.shape)) ** 2 > _SAME_SHAPE for p in near]
+    alike = [bool(abs(np.vdot(p.shape, peak.shape)) ** 2 > _SAME_SHAPE) for p in near]
     weights = _weights(peak, [p for p, same in zip(near, alike, strict=True) if not same])
     band = np.einsum("c,cpk->pk", weights.conj().astype(np.complex64), fourier.values[..., first:last])
     data = _pool(power(band), first, min(p.width for p in [peak, *near]), peak.width, [p for p in others if p.tone])

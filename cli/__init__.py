@@ -2,7 +2,7 @@
 
 import typer
 
-from . import files, inspect, runs
+from . import files, hardware, inspect, runs
 from .console import guarded
 
 app = typer.Typer(
@@ -23,6 +23,9 @@ for command in (
     files.detect,
     inspect.status,
     inspect.export,
+    hardware.devices,
+    hardware.loopcheck,
+    hardware.chassis,
 ):
     app.command()(guarded(command))
 

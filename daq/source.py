@@ -13,6 +13,12 @@ TICK_S = 0.1
 class Source(ABC):
     """Constructing touches nothing, entering opens, iterating yields items in time order, leaving closes."""
 
+    live = False  # a live source's samples cannot be had again
+
+    def stop(self) -> None:
+        """Asks a live source to end, once it has delivered what it has read."""
+        return
+
     def __enter__(self) -> Self:
         return self
 

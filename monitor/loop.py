@@ -57,7 +57,7 @@ class Monitor:
             )
             levels = store.get("levels")
             impaired = Impaired(
-                Paced(source, self.settings.speed),
+                Paced(source, 0 if source.live else self.settings.speed),
                 self.settings.impairments,
                 levels and Levels(**levels),
                 lambda measured: store.put("levels", asdict(measured)),
@@ -72,8 +72,10 @@ class Monitor:
                         pipeline.add(item)
                     pipeline.drain(2 * self.jobs)
                     if self._stopping.is_set():
-                        break
-                else:
+                        source.stop()
+                        if not source.live:
+                            break
+                if not self._stopping.is_set():
                     for record in cutter.flush():
                         pipeline.add(record)
             pipeline.drain(0)

@@ -16,9 +16,11 @@ from pydantic import (
 
 from ..analysis.detectors import DETECTORS
 from ..analysis.series import MIN_BASELINE
-from ..daq import Files, Impairments, Schedule
+from ..daq import Channel, Files, Impairments, Schedule
 from ..daq.files.errors import about
+from ..daq.impair import channel_indices
 from ..daq.model import Lower, Model, seconds, suggestion
+from ..daq.ni.config import NI
 from ..sim import Scenario
 from .errors import sentence
 
@@ -68,6 +70,7 @@ class Settings(Model):
     simulation: Scenario | None = None
     files: Files | None = None
     plugin: Plugin | None = None
+    ni: NI | None = None
     records: Schedule = Schedule()
     impairments: Impairments = Impairments()
     structure: Annotated[
@@ -78,8 +81,13 @@ class Settings(Model):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if sum(each is not None for each in (self.simulation, self.files, self.plugin)) != 1:
-            raise ValueError("Name one source: a [simulation], [files] or [plugin] table.")
+        sources = sum(each is not None for each in (self.simulation, self.files, self.plugin))
+        if self.ni and self.ni.output and sources != 1:
+            raise ValueError("An output needs something to play. Add one [simulation], [files] or [plugin] table.")
+        if not (self.ni and self.ni.output) and sources + bool(self.ni) != 1:
+            raise ValueError("Name one source: an [ni], [simulation], [files] or [plugin] table.")
+        for each in self.structure if self.ni else ():
+            channel_indices(each.channels, tuple(map(Channel, self.ni.names if self.ni else ())))
         if len({each.name.casefold() for each in self.structure}) < len(self.structure):
             raise ValueError("Two structures share a name. Give each [[structure]] its own.")
         step_s = self.schedule.every or self.schedule.duration
@@ -94,11 +102,16 @@ class Settings(Model):
     @property
     def schedule(self) -> Schedule:
         """Records last an hour unless set, or unless they are files."""
-        return self.records if self.records.duration or self.files else Schedule(duration=3600)
+        return self.records if self.records.duration or self.files and not self.ni else Schedule(duration=3600)
 
     def identity(self) -> dict[str, Any]:
         """The settings that results depend on, which a run must keep."""
-        free = {"speed": True, "simulation": {"duration"}, "files": {"paths", "temperature"}}
+        free = {
+            "speed": True,
+            "simulation": {"duration"},
+            "files": {"paths", "temperature"},
+            "ni": {"server", "settling"},
+        }
         return self.model_dump(mode="json", exclude=free)
 
 

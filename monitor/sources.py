@@ -1,6 +1,8 @@
 """Building the source that settings name."""
 
+import hashlib
 import pkgutil
+import socket
 from collections.abc import Callable
 from pathlib import Path
 
@@ -19,9 +21,22 @@ _NEAREST_S = 3 * HOUR_S
 
 def make_source(settings: Settings, store: Store, after: float) -> Source:
     """The source, ready to go on from the time `after`."""
+    if settings.ni:
+        from ..daq.ni.source import NISource
+
+        play = _make_offline(settings, None, after=-np.inf) if settings.ni.output else None
+        name = hashlib.sha256(f"{socket.gethostname()} {store.folder.resolve()}".encode()).hexdigest()[:16]
+        return NISource(settings.ni, play, after, name)
+    return _make_offline(settings, store, after)
+
+
+def _make_offline(settings: Settings, store: Store | None, after: float) -> Source:
+    """With no store, the source is to be played whole, from its start."""
     if settings.simulation:
-        return Simulation(settings.simulation, settings.schedule, after=after)
-    if settings.files:
+        return Simulation(settings.simulation, settings.schedule if store else None, after=after)
+    if settings.files and not store:
+        return Replay(settings.files)
+    if settings.files and store:
         return Replay(
             settings.files,
             after,

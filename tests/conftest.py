@@ -1,10 +1,12 @@
 import json
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 from modewatch.cli import app
+from modewatch.sim.chassis import Chassis, serve
 from threadpoolctl import threadpool_limits
 from typer.testing import CliRunner
 
@@ -25,6 +27,18 @@ def data():
     if not folder.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"No outside data in {folder}: set MODEWATCH_DATA")
     return folder
+
+
+@pytest.fixture
+def chassis():
+    """Starts a virtual chassis, and gives it with its address."""
+    with ExitStack() as stack:
+
+        def start(*args, **options):
+            virtual = Chassis(*args, **options)
+            return virtual, stack.enter_context(serve(virtual))
+
+        yield start
 
 
 class Cli:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from modewatch.daq import Block, Channel, Source
+from modewatch.daq.ni.config import NI
 from modewatch.monitor import Monitor, Settings, read_results
 
 from benchmarks.records import record
@@ -19,6 +20,10 @@ class Array(Source):
 
     def __iter__(self):
         return iter(self.blocks)
+
+
+def ni(server, channel="cDAQ1Mod1/ai0:3", sensor=None, **more):
+    return NI(server=server, accelerometer={"channel": channel, "name": "a"} | (sensor or {"mv_per_ms2": 10.2}), **more)
 
 
 def gather(source):

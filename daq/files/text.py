@@ -49,7 +49,7 @@ def read_text(path: Path, stack: ExitStack, timezone: str) -> list[Dataset]:
 
 def _chunks(
     path: Path, layout: Layout, dated: list[int], plain: list[int], timezone: str, skipped: list[int]
-) -> Iterator[NDArray[np.float64]]:
+) -> Iterator[NDArray[Any]]:
     for frame in frames(path, layout):
         parsed = [numbers(frame[i], layout.decimal) for i in plain]
         values, wordy = (np.column_stack(each) for each in zip(*parsed, strict=True))

@@ -50,7 +50,7 @@ def time_in_name(name: str, timezone: str) -> float | None:
     return stamp(moment, "UTC" if found[8] else timezone) + float(found[7] or 0)
 
 
-def from_numbers(values: NDArray[np.float64], seconds: float | None) -> NDArray[np.float64]:
+def from_numbers(values: NDArray[np.floating], seconds: float | None) -> NDArray[np.floating]:
     """Seconds from a numeric time column. With no unit given, its size tells an epoch or a day number."""
     known = values[np.isfinite(values)]
     if seconds or not len(known):
@@ -61,7 +61,7 @@ def from_numbers(values: NDArray[np.float64], seconds: float | None) -> NDArray[
     return (values - 719529) * 86400 if 7.2e5 < known[0] < 7.7e5 and np.ptp(known) < len(known) / 2000 else values
 
 
-def parse_times(texts: Any, timezone: str) -> NDArray[np.float64]:
+def parse_times(texts: Any, timezone: str) -> NDArray[np.floating]:
     """Seconds for a pandas Series of dates or clock times in time order, with NaN for empty cells."""
     import pandas as pd
 

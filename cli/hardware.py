@@ -1,0 +1,86 @@
+"""Commands for NI hardware, real or virtual."""
+
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from . import options as o
+from .console import print_json, print_table, say
+
+
+def devices(server: o.Server = None, as_json: o.Json = False) -> None:
+    """List NI modules, or say how to get the driver."""
+    from ..daq.ni.driver import list_devices
+
+    found = list_devices(server)
+    if as_json:
+        print_json({"devices": [vars(device) for device in found]})
+    elif found:
+        rows = [
+            [
+                d.name,
+                d.product + " (simulated)" * d.simulated,
+                d.serial,
+                ", ".join(f"{c[0]}:{len(c) - 1}" for c in (d.inputs, d.outputs) if c),
+            ]
+            for d in found
+        ]
+        print_table(["device", "product", "serial", "channels"], rows)
+    else:
+        print("The driver sees no devices. Check the chassis' power and cable, and that NI MAX lists it.")
+
+
+def loopcheck(settings: o.SettingsFile, as_json: o.Json = False) -> None:
+    """Drive the output that the settings name with noise, and report gain, delay and noise at each input."""
+    from ..daq.ni.loopcheck import check_loop
+    from ..monitor.settings import load_settings
+
+    if (config := load_settings(settings).ni) is None:
+        raise ValueError(f"{settings} has no [ni] table. `modewatch init ni` writes one.")
+    paths = check_loop(config)
+    if as_json:
+        print_json({"inputs": [vars(path) for path in paths]})
+        return
+    rows = [
+        [
+            p.channel,
+            f"{p.gain:.4f}",
+            f"{p.delay_s * 1e3:.1f}".replace("nan", "not connected"),
+            f"{p.noise_rms:.3g}",
+            f"{p.coherence:.4f}",
+        ]
+        for p in paths
+    ]
+    print_table(["input", "gain", "delay, ms", "noise, m/s² rms", "coherence"], rows)
+
+
+def chassis(
+    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="The port on 127.0.0.1; 0 takes any.")] = 31763,
+    speed: Annotated[float, Option(metavar="X", help="Times real time.")] = 1.0,
+    settings: Annotated[
+        Path | None, Option(metavar="FILE", help="Take the rod, its damage and impairments from here.")
+    ] = None,
+) -> None:
+    """Serve a virtual NI chassis on loopback."""
+    from ..monitor.settings import load_settings
+    from ..sim.chassis import FAULTS, Chassis, serve
+
+    loaded = settings and load_settings(settings)
+    virtual = Chassis(loaded and loaded.simulation, loaded and loaded.impairments, speed)
+    with serve(virtual, port) as address, suppress(KeyboardInterrupt):
+        print(f"Serving on {address}", flush=True)
+        say(
+            f'Set server = "{address}" under [ni]. Type a fault and, if you like, its seconds: '
+            f"{', '.join(FAULTS)}. Ctrl-C stops."
+        )
+        for words in filter(None, map(str.split, sys.stdin)):
+            try:
+                virtual.fault(words[0].lower(), *map(float, words[1:2]))
+            except ValueError as error:
+                say(str(error))
+        while not threading.Event().wait(1):
+            pass

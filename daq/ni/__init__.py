@@ -1,0 +1,1 @@
+"""NI modules, through nidaqmx. Only `config` loads without importing it."""
