@@ -18,6 +18,7 @@ from .whittle import CENTRE, DRIFT, EACH, LOG_HEIGHT, LOG_WIDTH
 
 MOST_DAMPING = 0.1
 _REACH = 18
+_SKEW = 0.005
 _NEIGHBOURS = 4
 _SAME_SHAPE = 0.8
 _WINDOW_WIDTH = 0.1
@@ -44,7 +45,9 @@ def confirm(fourier: Fourier, candidates: list[Candidate]) -> tuple[list[Mode], 
         if each.shape is None and any(abs(each.centre - p.centre) < p.width + each.width for p in peaks):
             continue
         shape = _shape(fourier, each) if each.shape is None else each.shape
-        start = _Peak(each.centre, max(each.width, 0.5), shape / np.linalg.norm(shape))
+        # A mode that drifts smears into a plateau, which the first fit must take in whole.
+        least = 0.5 if fourier.values.shape[1] == 1 else 0.002 * each.centre
+        start = _Peak(each.centre, max(each.width, least), shape / np.linalg.norm(shape))
         if peak := _test(fourier, start, peaks):
             peaks.append(peak)
     for peak in sorted(peaks, key=lambda peak: peak.evidence):
@@ -93,7 +96,6 @@ def _test(fourier: Fourier, peak: _Peak, others: list[_Peak], refits: int = 2) -
     if refits and not 0.5 < max(width, 0.5) / peak.width < 2:
         return _test(fourier, _Peak(centre, max(width, 0.5), peak.shape, own[DRIFT]), others, refits - 1)
 
-    # Excitation that comes in bursts makes neighbouring bins alike, so they scatter more and tell less.
     observed, counts = data[2:]
     misfit = 2 * counts * (observed / model - np.log(observed / model) - 1)
     dispersion = max(1.0, float(np.minimum(misfit, 12 * np.median(misfit)).mean()) - 0.1)
@@ -101,12 +103,18 @@ def _test(fourier: Fourier, peak: _Peak, others: list[_Peak], refits: int = 2) -
     without = start[:-EACH].copy()
     without[0] = np.log(observed.mean()) if not near else without[0]
     evidence = (whittle.fit(without, prior[:-EACH], spread[:-EACH], *data)[1] - deviance) / dispersion
-    if not evidence > needed or not _stands_out(data[0], observed, centre, width, near):
+    # Bursts throw up chance peaks a few bins wide, and split true ones.
+    splits = any(same and abs(p.centre - centre) < 3 * (p.width + width) for p, same in zip(near, alike, strict=True))
+    dispersion, bursts = max(dispersion, fourier.burstiness), max(1.0, fourier.burstiness / dispersion)
+    evidence /= bursts if splits or width < 2 else 1
+    if not evidence > needed or not _stands_out(
+        (data[0] - own[DRIFT] * data[1][:, None]).ravel(), observed, centre, width, near
+    ):
         return None
     std = float(np.sqrt(np.linalg.inv(information)[-EACH + CENTRE, -EACH + CENTRE] * dispersion))
     half = max(8, 4 * width + abs(own[DRIFT]))
     core = band[:, max(0, int(centre - half) - first) : int(centre + half) - first]
-    tone = width < LEAST_DAMPING * centre or holds_level(core, width)
+    tone = centre > 1000 and width - _WINDOW_WIDTH < LEAST_DAMPING * centre or holds_level(core, width)
     return _Peak(centre, width, peak.shape, float(own[DRIFT]), height, std, evidence, tone)
 
 
@@ -159,20 +167,21 @@ def _priors(
             (each.centre, each.centre, 2 * slack * (each.width + 0.5)),
             (np.log(each.width), np.log(each.width), slack),
             (height, height, 3.0),
-            (0.0, 0.0, 0.01 + each.width / each.centre + 0.5 * crowding),
+            (0.0, 0.0, _SKEW + each.width / each.centre + 0.5 * crowding),
             (each.drift, each.drift * (slack < 1), 0.01 * slack * each.centre),
         ]
     start, prior, spread = np.array(rows).T.copy()
     return start, prior, spread
 
 
-def _stands_out(bins: Floats, observed: Floats, centre: float, width: float, near: list[_Peak]) -> bool:
+def _stands_out(bins: Floats, levels: Floats, centre: float, width: float, near: list[_Peak]) -> bool:
     """Whether the spectrum falls away on each side that has no neighbour, as it does not at a filter's knee."""
-    levels, offsets = observed.reshape(-1, len(bins)).mean(axis=0), (bins - centre) / max(width, 1)
-    top = levels[np.abs(offsets) <= np.abs(offsets).min() + 0.7].mean()
+    offsets = (bins - centre) / max(width, 1)
+    top = levels[np.abs(offsets) <= np.abs(offsets).min() + 1].mean()
+    top *= np.exp(2.5 / np.sqrt(max(width, 1)))  # a narrow peak has few bins, which may all be low by chance
     for sign in (-1, 1):
-        side = (sign * offsets > 1.5) & (sign * offsets < 5)
+        side = (sign * offsets > 2) & (sign * offsets < 6)
         crowded = any(0 < sign * (p.centre - centre) < 6 * (width + p.width) for p in near)
-        if not crowded and (not side.any() or levels[side].mean() > 0.8 * top):
+        if not crowded and (not side.any() or levels[side].mean() > 0.7 * top):
             return False
     return True

@@ -1,5 +1,6 @@
 """The single-mode fit of Lucà et al. (Sensors 22, 1370): least squares on a Welch spectrum, by simplex."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +23,12 @@ class SingleModeFit:
     def mode(self, shape: Floats) -> Mode:
         rms = np.sqrt(np.pi * self.height * self.damping_ratio * self.frequency_hz)
         return Mode(self.frequency_hz, self.frequency_std_hz, self.damping_ratio, shape, float(rms))
+
+
+def half_bands_hz(centres_hz: Sequence[float]) -> list[float]:
+    """Bands around rising frequencies that reach no more than halfway to a neighbour."""
+    gaps = np.diff([0, *centres_hz, np.inf])
+    return np.minimum(np.minimum(gaps[1:], gaps[:-1]) / 2, HALF_BAND_HZ).tolist()
 
 
 def fit_single_mode(

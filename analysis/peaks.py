@@ -31,10 +31,13 @@ def find_peaks(fourier: Fourier) -> list[Candidate]:
         centres = np.exp(np.arange(np.log(lowest), np.log(bins), share)).round()
         centres, widths = np.unique(centres), np.ceil(np.unique(centres) * share)
         top = means(centres - widths, centres + widths + 1)
-        sides = (
-            means(centres - 7 * widths, centres - 2 * widths),
-            means(centres + 2 * widths + 1, centres + 7 * widths + 1),
-        )
+        sides = []
+        for sign in (-1, 1):
+            # A close neighbour raises the whole shoulder, but leaves a dip just beside the peak.
+            whole, beside = (
+                np.sort([centres + 0.5 + sign * (k * widths + 0.5) for k in span], axis=0) for span in ((2, 7), (1, 3))
+            )
+            sides.append(np.minimum(means(*whole), means(*beside) * np.exp(1.5 / np.sqrt(widths * parts))))
         clarity = np.log(top / np.maximum(*sides)) / np.sqrt((1 / (2 * widths + 1) + 0.1 / widths) / parts)
         narrower = np.array([each.centre for _, each in found])
         highest = (top >= np.roll(top, 1)) & (top > np.roll(top, -1)) & (centres + 4 * widths < bins)

@@ -14,6 +14,7 @@ from .prepare import Signal, as_columns
 
 PART_S = 300.0
 PART_SAMPLES = 2**17
+_MOST_BURSTINESS = 3.0
 
 
 def power(values: NDArray[np.complexfloating]) -> NDArray[np.floating]:
@@ -53,6 +54,16 @@ class Fourier:
         flat = self.values.reshape(-1, self.values.shape[2]).view(np.float32)
         squares = np.einsum("ij,ij->j", flat, flat).astype(float)
         return (squares[::2] + squares[1::2]) / len(flat) + 1e-12
+
+    @cached_property
+    def burstiness(self) -> float:
+        """How many neighbouring bins tell no more than one would: 1 for steady excitation, more for bursts."""
+        low = self.values[:4, :2, 1:4097].astype(complex)
+        level = power(fft.ifft(low / (np.abs(low) + 1e-30))).mean(axis=0)
+        spans = level[:, : level.shape[1] // 32 * 32].reshape(len(level), 32, -1).mean(axis=2)
+        excess = spans.var() / max(spans.mean() ** 2, 1e-30) - 48 / level.shape[1]
+        # Keeping only the bins' phases shrinks their correlation by about π/4.
+        return float(np.clip(1 + excess / (np.pi / 4) ** 2, 1, _MOST_BURSTINESS))
 
 
 class Means:

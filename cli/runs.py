@@ -54,7 +54,7 @@ def demo(out: Annotated[Path | None, Option(metavar="RUN", help="Keep the run in
 
 
 def init(
-    kind: Annotated[str, Argument(metavar="[KIND]", help="tie-rod or ni.")] = "tie-rod",
+    kind: Annotated[str, Argument(metavar="[KIND]", help="tie-rod, bridge or ni.")] = "tie-rod",
     out: Annotated[Path, Option(metavar="FILE", help="Where to write it.")] = Path("modewatch.toml"),
 ) -> None:
     """Write a short settings file that runs as it is."""

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from .settings import Settings
 
-KINDS = ("tie-rod", "ni")
+KINDS = ("tie-rod", "bridge", "ni")
 
 
 def template(kind: str) -> str:

@@ -11,6 +11,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
 
 from ..daq.model import DAY_S, HOUR_S, Duration, Fraction, Model, Moment
 from .beam import Beam, Floats
+from .bridge import Bridge
 from .rod import Rod
 from .structure import Damage, Structure
 from .weather import Weather, wander
@@ -43,9 +44,10 @@ def _beams(structure: Structure, damage: tuple[tuple[Damage, float], ...]) -> tu
 
 
 class Scenario(Model):
-    """A simulation's settings. With no `duration` it never ends."""
+    """A simulation's settings. A `bridge` takes the place of the rod. With no `duration` it never ends."""
 
     rod: Rod = Rod()
+    bridge: Bridge | None = None
     weather: Weather | None = None
     excitation: Excitation = Excitation()
     damage: tuple[Damage, ...] = ()
@@ -56,6 +58,10 @@ class Scenario(Model):
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
+        if self.bridge and self.rod != Rod():
+            raise ValueError("A simulation has one structure. Keep either [simulation.rod] or [simulation.bridge].")
+        if self.bridge and not self.bridge.vertical_sensors_at + self.bridge.lateral_sensors_at:
+            raise ValueError("The bridge has no sensors. Give it at least one position.")
         for each in self.damage:
             if each.kind not in self.structure.suffers:
                 kinds = ", ".join(self.structure.suffers)
@@ -64,7 +70,7 @@ class Scenario(Model):
 
     @property
     def structure(self) -> Structure:
-        return self.rod
+        return self.bridge or self.rod
 
     def mode_counts(self) -> list[int]:
         """How many modes of each plane are simulated."""

@@ -39,6 +39,14 @@ def _ring(
     return out
 
 
+def _traffic(count: int, rate_hz: float, rng: np.random.Generator) -> Floats:
+    """The level of the forces as vehicles of random weight cross, about one in eight seconds."""
+    time_s = np.arange(count) / rate_hz
+    arrivals = rng.uniform(0, time_s[-1], rng.poisson(time_s[-1] / 8))
+    weights = rng.lognormal(0, 0.5, len(arrivals))
+    return 0.35 + np.exp(-((np.subtract.outer(time_s, arrivals) / 1.2).clip(-9, 9) ** 2)) @ weights
+
+
 @dataclass(frozen=True, eq=False)
 class Hour:
     """One hour's truth at five-minute knots, each mode's level (0 if unexcited), and any machine's tone."""
@@ -123,6 +131,8 @@ class Simulation(Source):
         before, after = hour.frequencies_hz(at_s), hour.frequencies_hz(at_s + count / rate_hz)
         poles = np.exp(turn * before)
         forces = rng.standard_normal((count, 2), np.float32)
+        if structure.has_traffic:
+            forces *= _traffic(count, rate_hz, rng)[:, None]
         drives = hour.levels * np.sqrt(2 * (1 - np.abs(poles) ** 2))
         samples = _ring(state, poles, np.exp(turn * (after - before) / count), drives, forces).T @ self.shapes
         noise_rms = structure.signal_rms * self.scenario.excitation.noise_ratio

@@ -13,6 +13,13 @@ def test_identify_finds_the_first_two_modes_of_every_record(cli, data):
         assert found[:2] == pytest.approx(FIRST_MODES_HZ[path.name[:2]], rel=0.01)
 
 
+@pytest.mark.parametrize("method", ["ssi", "paper-ssi"])
+def test_the_intact_bridges_further_modes(cli, data, method):
+    modes = cli.json("identify", data / "z24-records" / "01setup03_R.mat", "--rate", 100, "--method", method)["modes"]
+    for hz in (3.91, 5.13, 9.9, 10.5):
+        assert min(abs(mode["frequency_hz"] / hz - 1) for mode in modes) < 0.015
+
+
 def test_replay_alarms_on_the_settlement_only(cli, data, tmp_path):
     cli("replay", data / "z24-records", "--out", tmp_path, "--rate", 100, "--record", "130s", "--baseline", 35)
     exported = cli.json("export", tmp_path)

@@ -1,0 +1,161 @@
+"""Identification beside KOMA and pyOMA2, which are installed in an environment of their own.
+
+python -m benchmarks.identification speed
+python -m benchmarks.identification accuracy [FIRST_SEED]
+python -m benchmarks.identification hour
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from modewatch.analysis import Tracker, identify, welch
+from modewatch.analysis.paper_fit import fit_single_mode
+from modewatch.sim import Scenario, Simulation
+from scipy import signal
+from threadpoolctl import threadpool_limits
+
+from benchmarks.records import match, paper_workload, varied
+
+HERE = Path(__file__).parent
+
+
+class Peers:
+    def __init__(self):
+        if not (HERE / ".peers").exists():
+            subprocess.run(["uv", "venv", "-q", "--python", sys.executable, HERE / ".peers"], check=True)
+            subprocess.run(
+                ["uv", "pip", "install", "-q", "-p", HERE / ".peers", "pyOMA_2==1.4.3", "koma-python==1.3.6"],
+                check=True,
+            )
+        python = HERE / ".peers" / ("Scripts/python" if os.name == "nt" else "bin/python")
+        env = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "agg"}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        self.worker = subprocess.Popen([python, HERE / "peer_worker.py"], env=env, text=True, **pipes)
+
+    def __call__(self, peer, samples, rate_hz, rows, order):
+        """Frequencies, damping ratios and seconds."""
+        with tempfile.TemporaryDirectory() as folder:
+            np.save(path := f"{folder}/record.npy", samples)
+            print(json.dumps([peer, path, rate_hz, rows, order]), file=self.worker.stdin, flush=True)
+            return json.loads(self.worker.stdout.readline())
+
+
+def timed(function, *args, **options):
+    started = time.process_time()
+    result = function(*args, **options)
+    return result, time.process_time() - started
+
+
+def speed():
+    first = timed(identify, paper_workload(0).samples, 50, block_rows=60, max_order=160)[1]
+    print(f"First call in this process: {first:.2f} s")
+    peers = Peers()
+    for name, channels, count, rows, order in (
+        ("paper", 8, 32768, 60, 160),
+        ("small", 4, 8192, 30, 60),
+        ("64 channels", 64, 32768, 20, 100),
+    ):
+        times, found = {"modewatch": [], "koma": [], "pyoma2": []}, {}
+        for seed in range(900, 904):
+            case = paper_workload(seed, channels, count)
+            result, seconds = timed(identify, case.samples, 50, block_rows=rows, max_order=order)
+            assert set(result.poles.order) >= set(range(4, order + 1, 2))
+            answers = {"modewatch": ([mode.frequency_hz for mode in result.modes], None, seconds)}
+            answers |= {peer: peers(peer, case.samples, 50, rows, order) for peer in ("koma", "pyoma2")}
+            for who, (frequencies, _, seconds) in answers.items():
+                times[who].append(seconds)
+                found[who] = found.get(who, 0) + len(match(case, frequencies))
+        ours, *theirs = (np.median(each[1:]) for each in times.values())
+        print(
+            f"{name}: {ours * 1e3:.0f} ms; KOMA {theirs[0]:.2f} s; pyOMA2 {theirs[1]:.2f} s; "
+            f"{min(theirs) / ours:.1f} times. Of 20 modes: {found}"
+        )
+
+
+def accuracy(first_seed=5000):
+    """The peers are given a suitable decimation and number of block rows for each record; modewatch nothing."""
+    peers, errors, false, within = Peers(), {who: {} for who in ("modewatch", "koma", "pyoma2")}, {}, []
+    total = 0
+    for seed in range(int(first_seed), int(first_seed) + 100):
+        case = varied(seed)
+        modes = identify(case.samples, case.rate_hz).modes
+        answers = {"modewatch": ([m.frequency_hz for m in modes], [m.damping_ratio for m in modes])}
+        factor = max(1, int(case.rate_hz / 3 / case.frequencies_hz.max()))
+        slower, rows = (
+            signal.resample_poly(case.samples, 1, factor),
+            int(np.clip(320 // case.samples.shape[1], 30, 100)),
+        )
+        answers |= {peer: peers(peer, slower, case.rate_hz / factor, rows, 80)[:2] for peer in ("koma", "pyoma2")}
+        total += len(case.frequencies_hz)
+        for who, (frequencies, damping) in answers.items():
+            pairs = match(case, frequencies)
+            false[who] = false.get(who, 0) + len(frequencies) - len(pairs)
+            for i, j in pairs:
+                errors[who][seed, i] = (
+                    frequencies[j] / case.frequencies_hz[i] - 1,
+                    damping[j] / case.damping_ratios[i] - 1,
+                )
+                if who == "modewatch":
+                    within.append(abs(frequencies[j] - case.frequencies_hz[i]) < 2 * modes[j].frequency_std_hz)
+    for who, found in errors.items():
+        both = found.keys() & errors["modewatch"].keys()
+        theirs, ours = (
+            np.sqrt(np.mean([np.square(errors[each][key]) for key in both], axis=0)) for each in (who, "modewatch")
+        )
+        print(
+            f"{who}: {len(found) / total:.1%} of {total} found, {false[who] / 100:.2f} false a record; "
+            "rms error of frequency "
+            f"{theirs[0]:.3%}, of damping {theirs[1]:.1%} (modewatch on the same modes: {ours[0]:.3%}, {ours[1]:.1%})"
+        )
+    print(f"The truth lies within two standard deviations {np.mean(within):.1%} of the time.")
+
+
+def hour():
+    for drift_hz, daily_k in ((0.06, 4), (0.2, 12)):
+        drifting_hours(drift_hz, daily_k)
+
+
+def drifting_hours(drift_hz, daily_k):
+    """Hours of one rod channel in which the load moves every mode by at least `drift_hz`."""
+    ours, theirs, times = [], [], []
+    for seed in range(700, 760):
+        scenario = Scenario(
+            seed=seed, excitation={"unexcited_share": 0, "machine_share": 0}, weather={"daily_k": daily_k}
+        )
+        index = int(np.abs(np.diff(scenario.truth(3600.0 * np.arange(25)).load_n)).argmax())
+        scenario = scenario.model_copy(update={"duration": 3600.0 * (index + 1)})
+        source = Simulation(scenario, after=scenario.start.timestamp() + 3600 * index)
+        samples = np.concatenate([block.samples for block in source])[:, 0]
+        truth = scenario.truth(3600 * index + np.arange(30, 3600, 60))
+        if np.ptp(truth.frequencies_hz[:, 0]) < drift_hz:
+            continue
+        true_hz, tracker = truth.frequencies_hz[:, :6].mean(axis=0), Tracker()
+        tracker.name(true_hz.round(1))
+        found, seconds = timed(lambda x=samples, t=tracker: t.update(identify(x, 512, method="fit").modes, True))
+        times.append((seconds, timed(signal.welch, samples, 512, nperseg=40 * 512)[1]))
+        ours.append([found[key].frequency_hz for key in tracker.followed] - true_hz)
+        f, density = welch(samples, 512)
+        theirs.append([fit_single_mode(f, density[:, 0], hz).frequency_hz for hz in true_hz] - true_hz)
+    (a, b), (c, d) = (
+        np.median(times, axis=0) * 1e3,
+        (np.sqrt(np.mean(np.square(each))) * 1e3 for each in (ours, theirs)),
+    )
+    print(
+        f"{len(times)} hours drifting {drift_hz} Hz or more. To six tracked frequencies: "
+        f"{a:.1f} ms; scipy.signal.welch: {b:.1f} ms; ratio {a / b:.2f}."
+    )
+    print(
+        f"Error, rms: {c:.1f} mHz; the paper's fit: {d:.1f} mHz; ratio {c / d:.2f}. By mode:",
+        *(np.sqrt(np.mean(np.square(each), axis=0)).round(4) for each in (ours, theirs)),
+    )
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        globals()[sys.argv[1]](*sys.argv[2:])
