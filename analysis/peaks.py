@@ -9,7 +9,7 @@ from .spectra import Fourier, Means
 
 LOWEST_BIN = 12
 _WIDTHS = (0.0005, 0.0015, 0.0045, 0.0135, 0.04)
-_STANDARD_ERRORS = 3.5
+_STANDARD_ERRORS = 3.8
 _MOST_PEAKS = 120
 
 
@@ -38,7 +38,8 @@ def find_peaks(fourier: Fourier) -> list[Candidate]:
                 np.sort([centres + 0.5 + sign * (k * widths + 0.5) for k in span], axis=0) for span in ((2, 7), (1, 3))
             )
             sides.append(np.minimum(means(*whole), means(*beside) * np.exp(1.5 / np.sqrt(widths * parts))))
-        clarity = np.log(top / np.maximum(*sides)) / np.sqrt((1 / (2 * widths + 1) + 0.1 / widths) / parts)
+        rises = np.log(top / np.array(sides)) / np.sqrt((1 / (2 * widths + 1) + 0.1 / widths) / parts)
+        clarity = np.minimum(rises.mean(axis=0), 1.5 * rises.min(axis=0))
         narrower = np.array([each.centre for _, each in found])
         highest = (top >= np.roll(top, 1)) & (top > np.roll(top, -1)) & (centres + 4 * widths < bins)
         for i in np.flatnonzero(highest & (clarity > _STANDARD_ERRORS)):
