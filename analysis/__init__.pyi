@@ -1,10 +1,16 @@
+from .bridge_paper import KernelPCADetector as KernelPCADetector
+from .bridge_paper import MixtureDetector as MixtureDetector
+from .bridge_paper import PCADetector as PCADetector
 from .detector import EnvironmentDetector as EnvironmentDetector
 from .identification import identify as identify
 from .modes import Identification as Identification
 from .modes import Mode as Mode
 from .modes import Poles as Poles
+from .rod_paper import MahalanobisDetector as MahalanobisDetector
+from .rod_paper import cleanse as cleanse
 from .scores import score as score
 from .series import Series as Series
 from .spectra import singular_spectrum as singular_spectrum
 from .spectra import welch as welch
+from .tension import estimate_load as estimate_load
 from .tracking import Tracker as Tracker

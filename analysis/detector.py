@@ -3,11 +3,10 @@
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, OutlierMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from numpy.typing import ArrayLike
 
 from .environment import Line, Range
+from .estimator import Detector
 from .evidence import WINDOWS, Check, Finding, Inputs
 from .modes import Floats
 from .series import MIN_BASELINE, Assessment, Series, trailing_mean
@@ -19,7 +18,7 @@ _UNMEASURED_SLACK = 16.0
 _FAMILIAR_SPREADS = 1.5
 
 
-class EnvironmentDetector(OutlierMixin, BaseEstimator):
+class EnvironmentDetector(Detector):
     """Looks for changes that the environment cannot explain, in rows of frequencies in time order.
 
     Three things are checked: the *pattern* of the frequencies given their common level and the temperature,
@@ -29,16 +28,21 @@ class EnvironmentDetector(OutlierMixin, BaseEstimator):
 
     memory = WINDOWS[-1] + _LINGERING
     patience = (2, 24)
+    clearing_share = 0.65
+    allows_nan = True
+
+    def __init__(self, *, min_baseline: int = MIN_BASELINE) -> None:
+        self.min_baseline = min_baseline
 
     def fit(self, X: ArrayLike, y: None = None, **conditions: ArrayLike | None) -> Self:
-        series = Series.of(validate_data(self, X, dtype=float, ensure_all_finite="allow-nan"), **conditions)
+        series = Series.of(self._checked(X, reset=True), **conditions)
         counts = np.isfinite(series.frequencies_hz).sum(axis=0)
         usable = int(np.isfinite(series.frequencies_hz).any(axis=1).sum())
-        self.modes_ = counts >= max(0.4 * usable, MIN_BASELINE / 2)
-        if usable < MIN_BASELINE or not self.modes_.any():
+        self.modes_ = counts >= max(0.4 * usable, self.min_baseline / 2)
+        if usable < self.min_baseline or not self.modes_.any():
             raise ValueError(
                 f"The baseline has {usable} usable records (n_samples={len(series)}). "
-                f"Give it at least {MIN_BASELINE} that show the same modes."
+                f"Give it at least {self.min_baseline} that show the same modes."
             )
         self.reference_hz_ = np.nanmedian(np.abs(series.frequencies_hz[:, self.modes_]), axis=0) + 1e-12
         values, variance = self._stiffness(series)
@@ -52,7 +56,7 @@ class EnvironmentDetector(OutlierMixin, BaseEstimator):
         self.ranges_ = {name: Range.of(each) for name, each in self._quantities(series, values).items()}
         self.checks_: dict[tuple[str, ...], Check] = {}
         for key, inputs in self._inputs(series)[0].items():
-            if len(inputs.usable()[0]) >= MIN_BASELINE / 2:
+            if len(inputs.usable()[0]) >= self.min_baseline / 2:
                 free = self.line_.direction if key[0] == "pattern" else None
                 self.checks_[key] = Check.fit(inputs, free, _UNMEASURED_SLACK if len(key) == 1 else 0.0)
         self.offset_ = -1.0
@@ -97,21 +101,8 @@ class EnvironmentDetector(OutlierMixin, BaseEstimator):
         )
         return smallest
 
-    def score_samples(self, X: ArrayLike, **conditions: ArrayLike | None) -> Floats:
-        check_is_fitted(self)
-        frequencies = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan", reset=False)
-        return -self.assess(Series.of(frequencies, **conditions)).score
-
-    def decision_function(self, X: ArrayLike, **conditions: ArrayLike | None) -> Floats:
-        return self.score_samples(X, **conditions) - self.offset_
-
-    def predict(self, X: ArrayLike, **conditions: ArrayLike | None) -> NDArray[np.int64]:
-        return np.where(self.decision_function(X, **conditions) < 0, -1, 1)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
+    def _index(self, frequencies_hz: Floats, **conditions: Any) -> Floats:
+        return self.assess(Series.of(frequencies_hz, **conditions)).score
 
     def _stiffness(self, series: Series) -> tuple[Floats, Floats]:
         """Half the relative change of each squared frequency, which is linear in load, and its variance."""

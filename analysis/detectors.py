@@ -9,7 +9,15 @@ import numpy as np
 from .modes import Floats
 from .series import MIN_BASELINE, Assessment, Series
 
-DETECTORS = {"default": "modewatch.analysis.detector:EnvironmentDetector"}
+DETECTORS = {
+    "default": "modewatch.analysis.detector:EnvironmentDetector",
+    "msd": "modewatch.analysis.rod_paper:MahalanobisDetector",
+    "pca": "modewatch.analysis.bridge_paper:PCADetector",
+    "kpca": "modewatch.analysis.bridge_paper:KernelPCADetector",
+    "gmm": "modewatch.analysis.bridge_paper:MixtureDetector",
+    "occnn": "modewatch.analysis.occnn:OCCNN",
+    "occnn2": "modewatch.analysis.occnn:OCCNN2",
+}
 
 
 def make_detector(name: str) -> Any:
@@ -51,6 +59,11 @@ class Learned:
         """How many records in a row raise an alarm, and how many clear it."""
         return getattr(self.detector, "patience", (3, 12))
 
+    @property
+    def clearing_share(self) -> float:
+        """The share of the threshold that a score must stay under for an alarm to clear."""
+        return getattr(self.detector, "clearing_share", 1.0)
+
     def smallest_change_hz(self) -> list[float]:
         return list(getattr(self.detector, "smallest_change_hz", list)())
 
@@ -61,11 +74,4 @@ class Learned:
         index, complete = np.full(len(rows), np.nan), np.isfinite(rows).all(axis=1)
         if complete.any():
             index[complete] = -self.detector.score_samples(rows[complete])
-        never = np.zeros(len(rows), bool)
-        return Assessment(
-            index,
-            -float(np.ravel(self.detector.offset_)[0]),
-            never,
-            rows - self.reference_hz,
-            np.full(len(rows), np.nan),
-        )
+        return Assessment.plain(index, -float(np.ravel(self.detector.offset_)[0]), rows - self.reference_hz)

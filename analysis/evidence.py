@@ -14,7 +14,7 @@ from .series import scaled_mad, trailing_mean, trailing_sum
 
 WINDOWS = (4, 8, 24, 96)
 _STEP_AFTER, _STEP_BEFORE = 6, 24
-_OWN_SHARE = 0.5
+_OWN_SHARE = 0.4
 _AGREEING = 4
 _ABSENT = 1e6
 _CHANCE = 1e-7
@@ -114,7 +114,8 @@ class Check:
         values = residuals / self.scale
         extra = np.where(np.isfinite(values), inputs.extra_variance / self.scale**2, _ABSENT)
         precision = np.linalg.inv(self.total * rough + self.free + extra[:, None] * np.eye(len(self.scale)))
-        pulls = _times(precision, _tamed(values, precision))
+        agreed = _agreed(values)
+        pulls = _times(precision, _tamed(values, agreed, precision))
         # How far the curve may be off, in units of the lasting scatter.
         reach = inputs.distance * np.sqrt(min(1, _DOUBT_ROWS / self.rows))
         doubt = np.sqrt(rough * (1 + self.slack + reach[:, None, None] ** 2))
@@ -140,7 +141,9 @@ class Check:
             cases.append((shift, self._length(shift, known + doubted), self._length(shift, known + usual)))
         (after, known, usual, _), (before, earlier, former, _) = (mean(_STEP_AFTER), mean(_STEP_BEFORE, _STEP_AFTER))
         change = after - before
-        if self.falls_only:  # a jump of the conditions alone is no step
+        if self.falls_only:
+            change = np.minimum(after, np.where(agreed[skip:] < 0, agreed[skip:], after)) - before
+            # A jump of the conditions alone is no step.
             change = np.maximum(change, _step(inputs.targets)[skip:] / self.scale / _OWN_SHARE)
         moved = self.lasting * _step(reach[:, None, None])[skip:] ** 2
         step = self._length(change, known + earlier + (usual + former) / 2 + moved)
@@ -148,7 +151,9 @@ class Check:
         step *= inputs.stretch[back] == inputs.stretch[skip:]
         cases.append((change, step, step))
         shifts, distances, plain = (np.stack(each, axis=1) for each in zip(*cases, strict=True))
-        return distances, plain, shifts
+        # A large, fresh change is still diluted in every mean, so quote what the last records agree on.
+        fresh = agreed[skip:, None]
+        return distances, plain, np.where(np.abs(fresh) > np.maximum(np.abs(shifts), 4), fresh, shifts)
 
     def _length(self, shift: Floats, covariance: Floats) -> Floats:
         length = np.sqrt((shift * np.linalg.solve(covariance, shift[..., None])[..., 0]).sum(axis=1).clip(0))
@@ -165,13 +170,18 @@ def _step(values: Floats) -> Floats:
     return trailing_mean(values, _STEP_AFTER) - before
 
 
-def _tamed(values: Floats, precision: Floats) -> Floats:
-    """Residuals with wrong fits pulled in: a far value counts only as far as the last few agree with it."""
+def _agreed(values: Floats) -> Floats:
+    """The smallest of each column's last few values, if they all have one sign, and else 0."""
     agreed = np.zeros(values.shape)
     for column, out in zip(values.T, agreed.T, strict=True):
         known = np.isfinite(column)
         recent = sliding_window_view(np.concatenate([np.zeros(_AGREEING), column[known]]), _AGREEING)[1:]
         out[known] = recent.min(axis=1).clip(min=0) + recent.max(axis=1).clip(max=0)
+    return agreed
+
+
+def _tamed(values: Floats, agreed: Floats, precision: Floats) -> Floats:
+    """Residuals with wrong fits pulled in: a far value counts only as far as the last few agree with it."""
     rest = np.nan_to_num(values) - agreed
     usual = values.shape[1] + 3 * np.sqrt(2 * values.shape[1]) + 4
     return agreed + rest / np.maximum(1, (rest * _times(precision, rest)).sum(axis=1) / usual)[:, None]

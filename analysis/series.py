@@ -61,6 +61,11 @@ class Assessment:
     shift_hz: Floats
     load_shift_n: Floats
 
+    @classmethod
+    def plain(cls, score: Floats, threshold: float, shift_hz: Floats) -> Self:
+        """From a detector that knows nothing of conditions."""
+        return cls(score, threshold, np.zeros(len(score), bool), shift_hz, np.full(len(score), np.nan))
+
 
 def trailing_sum(values: NDArray[np.floating], window: int) -> Floats:
     """Each row summed with the rows before it, `window` in all."""

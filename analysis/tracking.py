@@ -67,6 +67,7 @@ class Tracker:
     followed: list[int] = field(default_factory=list)
     named: bool = False
     next_id: int = 0
+    first_records: list[list[float]] = field(default_factory=list)  # for the bridge paper's tracker
 
     def name(self, frequencies_hz: Sequence[float]) -> None:
         """Follows the modes near these frequencies, and no others."""

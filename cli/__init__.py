@@ -2,7 +2,7 @@
 
 import typer
 
-from . import files, hardware, inspect, runs
+from . import actions, files, hardware, inspect, runs
 from .console import guarded
 
 app = typer.Typer(
@@ -21,8 +21,13 @@ for command in (
     files.info,
     files.identify,
     files.detect,
+    files.load,
     inspect.status,
     inspect.export,
+    actions.ack,
+    actions.note,
+    actions.baseline,
+    actions.maintenance,
     hardware.devices,
     hardware.loopcheck,
     hardware.chassis,

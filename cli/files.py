@@ -106,6 +106,9 @@ def detect(
     temperature: Annotated[str | None, Option(metavar="COLUMN", help="The column of temperatures, or `none`.")] = None,
     detector: o.Detector = "default",
     damage_from: o.DamageFrom = None,
+    cleanse: Annotated[
+        bool, Option("--cleanse", help="First drop outliers as the tie-rod paper does. This looks ahead.")
+    ] = False,
     timezone: o.Timezone = "UTC",
     as_json: o.Json = False,
 ) -> None:
@@ -116,7 +119,7 @@ def detect(
     watched = Watched(baseline=baseline, detector=detector)
     series, taken = monitor.read_series(table, o.names(columns), temperature, timezone)
     say("Columns taken: " + "; ".join(f"{role} {', '.join(found)}" for role, found in taken.items() if found) + ".")
-    results = monitor.detect(series, watched.baseline, watched.detector)
+    results = monitor.detect(series, watched.baseline, watched.detector, cleanse)
     scores = None if damage_from is None else results.score(damage_from)
     if as_json:
         print_json(results.to_json() | {"columns": taken, "scores": scores})
@@ -134,3 +137,43 @@ def detect(
         print("No alarms.")
     if scores:
         print_scores(scores)
+
+
+def load(
+    frequencies: Annotated[
+        list[float], Argument(metavar="HZ...", help="Three or more of the rod's natural frequencies.")
+    ],
+    length: Annotated[float, Option(metavar="M", help="Free length.")],
+    width: Annotated[float, Option(metavar="M")],
+    height: Annotated[float, Option(metavar="M", help="The side in the direction of the vibration.")],
+    modulus: Annotated[float, Option(metavar="GPA", help="Young's modulus: about 69 for aluminium, 210 for steel.")],
+    density: Annotated[float, Option(metavar="KG/M3")],
+    orders: Annotated[
+        str, Option(metavar="NUMBERS", help="Each frequency's mode number, if known, with commas between.")
+    ] = "",
+    as_json: o.Json = False,
+) -> None:
+    """Estimate a tie-rod's axial load and end fixity from its frequencies."""
+    from ..analysis.tension import estimate_load
+
+    if not all(map(str.isdigit, o.names(orders))):
+        raise ValueError(f"{orders!r} is not a list of mode numbers. Write it like 1,2,4.")
+    rod = {
+        "length_m": length,
+        "width_m": width,
+        "height_m": height,
+        "modulus_pa": modulus * 1e9,
+        "density_kg_m3": density,
+    }
+    found = estimate_load(frequencies, **rod, orders=list(map(int, o.names(orders))))
+    if as_json:
+        print_json(vars(found))
+        return
+    print(
+        f"Axial load {found.load_n:,.0f} N; end fixity {found.fixity:.3f} (0 is pinned, 1 clamped); "
+        f"misfit {found.misfit:.3%}."
+    )
+    print(
+        "Modes: "
+        + ", ".join(f"{hz:g} Hz is {order or 'left out'}" for hz, order in zip(frequencies, found.orders, strict=True))
+    )

@@ -1,6 +1,8 @@
+from .actions import Action as Action
 from .archive import simulate as simulate
 from .loop import Monitor as Monitor
 from .presets import preset as preset
+from .requests import submit as submit
 from .results import read_results as read_results
 from .settings import Settings as Settings
 from .settings import load_settings as load_settings

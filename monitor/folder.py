@@ -23,6 +23,14 @@ def to_toml(settings: Settings) -> str:
     return tomli_w.dumps(settings.model_dump(mode="json", exclude_unset=True, exclude_none=True))
 
 
+def has_writer(folder: Path) -> bool:
+    try:
+        with FileLock(folder / LOCK, timeout=0):
+            return False
+    except Timeout:
+        return True
+
+
 @contextmanager
 def claim(folder: Path, settings: Settings) -> Iterator[Store]:
     """Opens a run for this process alone: a new one, or one begun with comparable settings."""

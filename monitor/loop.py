@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -12,8 +13,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ..daq import Block, Cutter, Gap, Impaired, Levels, Paced, Record, Source
+from ..daq.source import TICK_S
 from .alarms import Alarm
 from .folder import claim
+from .requests import Desk
 from .settings import Settings
 from .sources import make_source, read_temperatures
 from .store import Row, Store
@@ -71,6 +74,7 @@ class Monitor:
                     elif isinstance(item, Gap) and item.end > after:
                         pipeline.add(item)
                     pipeline.drain(2 * self.jobs)
+                    pipeline.attend()
                     if self._stopping.is_set():
                         source.stop()
                         if not source.live:
@@ -99,6 +103,8 @@ class _Pipeline:
         self._done, self._on_update = done, on_update
         self.watches = [Watch(each, store) for each in settings.structure]
         self._pending: deque[Gap | tuple[float, Future[list[Summary]]]] = deque()
+        self._desk, self._attended = Desk(store, self.watches), -np.inf
+        self.attend()
         files = settings.files
         self._temperature = (
             read_temperatures(files.temperature, files.timezone) if files and files.temperature else None
@@ -118,6 +124,11 @@ class _Pipeline:
             item = replace(item, slow={**item.slow, "temperature": degrees})
         self._pending.append((item.until, self._executor.submit(summarize, item, self._settings.structure)))
         self.drain(2 * self._jobs)
+
+    def attend(self) -> None:
+        if time.monotonic() > self._attended + TICK_S:
+            self._desk.attend()
+            self._attended = time.monotonic()
 
     def drain(self, leave: int) -> None:
         """Judges what is ready, and waits until no more than `leave` are pending."""

@@ -65,7 +65,8 @@ class Referee:
         score, unfamiliar = verdict.score[row], bool(verdict.unfamiliar[row])
         if not math.isnan(score):
             # Strange conditions are no proof of health, so they do not count towards clearing an alarm.
-            present = True if score > verdict.threshold else None if unfamiliar else False
+            doubtful = unfamiliar or score > learned.clearing_share * verdict.threshold
+            present = True if score > verdict.threshold else None if doubtful else False
             self.alarms.observe("damage", "", present, at, learned.patience, lambda: _moved(verdict, row, learned))
         if self.alarms.of("damage") or math.isnan(score):
             return self.unjudged()

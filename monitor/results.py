@@ -33,13 +33,13 @@ def alarm_json(alarm: Alarm) -> dict[str, Any]:
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """Every record of one structure. `judged` is False for those that were learned from or ignored."""
+    """Every record of one structure. `uses` are as `Row.use`."""
 
     series: Series
     states: Sequence[State]
     scores: np.ndarray
     thresholds: np.ndarray
-    judged: np.ndarray
+    uses: np.ndarray
     alarms: list[Alarm]
     extras: dict[str, Any] = field(default_factory=dict)
 
@@ -47,13 +47,14 @@ class Results:
         """How right the states were, if damage began at this record."""
         from ..analysis.scores import score
 
-        first = int(self.judged.argmax()) if self.judged.any() else len(self.states)
+        judged = (np.array(self.states) != "baseline") & (self.uses != "ignored")
+        first = int(judged.argmax()) if judged.any() else len(self.states)
         if not first <= damage_from < len(self.states):
             raise ValueError(
                 f"Damage must start after the baseline, from row {first} to {len(self.states) - 1}, not {damage_from}."
             )
         alarmed, damaged = np.array(self.states) == "damage", np.arange(len(self.states)) >= damage_from
-        return asdict(score(alarmed[self.judged], self.scores[self.judged], damaged[self.judged]))
+        return asdict(score(alarmed[judged], self.scores[judged], damaged[judged]))
 
     def records(self) -> list[dict[str, Any]]:
         columns = {
@@ -89,12 +90,23 @@ def read_results(folder: Path | str, structure: str | None = None) -> Results:
             {"start": iso(start), "duration_s": end - start, "cause": cause}
             for start, end, cause in store.query("SELECT * FROM gaps ORDER BY start")
         ]
+        events = [
+            {
+                "kind": each["kind"],
+                "time": iso(each.get("first") or each["time"]),
+                "record": each["record"],
+                "text": each.get("text", ""),
+                "outcome": each["outcome"],
+            }
+            for each in store.events()
+            if each.get("structure", name) == name
+        ]
         return Results(
-            to_series(rows, memory["tracker"]["followed"] if memory else []),
+            to_series(rows, list(dict.fromkeys(memory["tracker"]["followed"] + memory["retired"])) if memory else []),
             [row.state for row in rows],
             np.array([row.score for row in rows], float),
             np.array([row.threshold for row in rows], float),
-            np.array([row.state != "baseline" and row.use != "ignored" for row in rows], bool),
+            np.array([row.use for row in rows], str),
             store.alarms(name),
-            {"structure": name, "gaps": gaps},
+            {"structure": name, "gaps": gaps, "events": events},
         )

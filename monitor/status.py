@@ -32,17 +32,20 @@ class Status:
     frequencies_hz: list[float]
     smallest_change_hz: list[float]
     alarms: list[Alarm]
+    maintenance: bool = False
 
     @property
     def sentence(self) -> str:
         progress = f" ({self.baseline_progress:.0%} done)" if self.state == "baseline" else ""
+        if self.maintenance and self.state != "damage":
+            return f"{self.structure} is under maintenance, and is not being judged."
         return f"{self.structure} is {WORDS[self.state]}{progress}."
 
     @property
     def severity(self) -> int:
         if self.state == "damage":
             return CRITICAL
-        return WARNING if self.alarms or self.state in ("unfamiliar", "no-data") else OK
+        return WARNING if self.alarms or self.maintenance or self.state in ("unfamiliar", "no-data") else OK
 
     def to_json(self) -> dict[str, Any]:
         return plain(vars(self) | {"time": iso(self.time), "alarms": list(map(alarm_json, self.alarms))})
@@ -64,7 +67,16 @@ def _status(store: Store, name: str) -> Status:
     damaged = any(alarm.active and alarm.kind == "damage" for alarm in alarms)
     blind = memory["referee"]["alarms"]["streaks"].get("acquisition ", 0) > 0 or last.state in ("damage", "baseline")
     state = "damage" if damaged else "baseline" if memory["learning"] else "no-data" if blind else last.state
+    serviced = any(first <= store.get("until") < last for first, last in memory["maintenance"])
     frequencies = to_series(rows, memory["tracker"]["followed"]).frequencies_hz[0].tolist()
     return Status(
-        name, state, memory["records"], last.time, memory["progress"], frequencies, memory["smallest_change_hz"], alarms
+        name,
+        state,
+        memory["records"],
+        last.time,
+        memory["progress"],
+        frequencies,
+        memory["smallest_change_hz"],
+        alarms,
+        serviced,
     )

@@ -112,6 +112,11 @@ class Store:
         rows = self.query("SELECT alarm FROM alarms WHERE structure = ? ORDER BY number", structure)
         return [Alarm(**json.loads(text)) for (text,) in rows]
 
+    def events(self) -> list[dict[str, Any]]:
+        """All that people did to the run, in order."""
+        logged = (json.loads(text) | {"id": name} for name, text in self.query("SELECT * FROM events ORDER BY id"))
+        return [event for event in logged if not event["refused"]]
+
     def add_gap(self, start: float, end: float, cause: str) -> None:
         """A gap that continues the last one lengthens it."""
         for last_start, last_end, last_cause in self.query("SELECT * FROM gaps ORDER BY start DESC LIMIT 1"):

@@ -23,7 +23,9 @@ class Summary:
     """`density` is the channels' mean spectrum, evenly from 0 to half the rate."""
 
     start: float
+    end: float
     rate_hz: float
+    method: str
     channels: list[str]
     found: Identification
     vitals: list[Vitals]
@@ -48,6 +50,8 @@ def _summarize(record: Record, watched: Watched) -> Summary:
     density = welch(samples, record.rate_hz, size / record.rate_hz, _MOST_SEGMENTS)[1]
     averages = min(_MOST_SEGMENTS, 1.8 * len(samples) / size)
     health = [vitals(column, each, averages) for column, each in zip(samples.T, density.T, strict=True)]
+    if method == "paper-fit":
+        density = welch(samples, record.rate_hz)[1]
     broken = [each.stuck or each.clipped for each in health]
     found = Identification((), (), Poles.join([]))
     if not all(broken):
@@ -55,7 +59,9 @@ def _summarize(record: Record, watched: Watched) -> Summary:
         found = identify(usable, record.rate_hz, method=method, band_hz=watched.band_hz)
     return Summary(
         record.start,
+        record.start + len(record.samples) / record.rate_hz,
         record.rate_hz,
+        method,
         [record.channels[i].name for i in columns],
         found,
         health,

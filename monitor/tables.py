@@ -54,13 +54,20 @@ def read_series(
     return series, {"frequencies": table.names(modes), "temperature": table.names(air), "load": table.names(load)}
 
 
-def detect(series: Series, baseline: int | str, detector: str = "default") -> Results:
-    """Learns from the first rows (a count or a duration) and judges the rest, as a run would."""
+def detect(series: Series, baseline: int | str, detector: str = "default", cleansed: bool = False) -> Results:
+    """Learns from the first rows (a count or a duration) and judges the rest, as a run would.
+
+    `cleansed` first drops outliers as the tie-rod paper does, which looks ahead.
+    """
     count = (
         baseline if isinstance(baseline, int) else int(np.sum(series.time - series.time[0] < seconds(baseline) - 1e-3))
     )
     if count > len(series):
         raise ValueError(f"The baseline of {count} rows is longer than the table's {len(series)}. Shorten it.")
+    if cleansed:
+        from ..analysis.rod_paper import cleanse
+
+        series = cleanse(series, count)
     learned, referee = Learned.fit(make_detector(detector), series[:count]), Referee()
     followed = np.flatnonzero(np.isfinite(series.frequencies_hz[:count]).mean(axis=0) > 0.1).tolist()
     states: list[State] = []
@@ -76,7 +83,7 @@ def detect(series: Series, baseline: int | str, detector: str = "default") -> Re
         states.append(referee.judge((row, time), verdict, offset, learned) if verdict else "baseline")
         referee.alarms.extend(row)
     alarms = sorted([*referee.alarms.cleared, *referee.alarms.up], key=lambda alarm: alarm.number)
-    judged = np.arange(len(series)) >= count
+    uses = np.where(np.arange(len(series)) < count, "baseline", "")
     return Results(
-        series, states, scores, thresholds, judged, alarms, {"smallest_change_hz": learned.smallest_change_hz()}
+        series, states, scores, thresholds, uses, alarms, {"smallest_change_hz": learned.smallest_change_hz()}
     )

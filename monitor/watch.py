@@ -3,7 +3,7 @@
 import json
 import logging
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter
@@ -11,10 +11,10 @@ from pydantic import ConfigDict, TypeAdapter
 from ..analysis.detectors import Learned, make_detector
 from ..analysis.health import Sensor
 from ..analysis.modes import Mode
+from ..analysis.paper_tracking import follow_bands, follow_density
 from ..analysis.tracking import Tracker
 from ..daq import Gap
 from ..daq.model import seconds
-from .alarms import State
 from .history import pack_tracks, to_series
 from .referee import Referee
 from .settings import Watched
@@ -41,6 +41,8 @@ class Memory:
     learned_from: int = 0
     progress: float = 0.0
     smallest_change_hz: list[float] = field(default_factory=list)
+    maintenance: list[list[float]] = field(default_factory=list)
+    retired: list[int] = field(default_factory=list)  # tracks that an earlier baseline followed
 
 
 MEMORY = TypeAdapter(Memory)
@@ -52,10 +54,14 @@ class Watch:
     def __init__(self, watched: Watched, store: Store) -> None:
         self.watched, self.name, self.store = watched, watched.name, store
         make_detector(watched.detector)
-        saved = store.get(f"memory {self.name}")
+        self.load()
+
+    def load(self) -> None:
+        """Takes up the state that was last saved."""
+        saved = self.store.get(f"memory {self.name}")
         self.memory = MEMORY.validate_python(saved) if saved else Memory()
         if not saved:
-            self.memory.tracker.name(watched.modes_hz)
+            self.memory.tracker.name(self.watched.modes_hz)
         self.learned: Learned | None = None
         self.recent: deque[Row] = deque()
         if not self.memory.learning:
@@ -68,33 +74,54 @@ class Watch:
         self.memory.learning, self.memory.learned_from, self.memory.progress = False, len(baseline), 1.0
         self.memory.smallest_change_hz = self.learned.smallest_change_hz()
         kept = self.learned.memory + 1
-        self.recent = deque(self.store.rows(self.name, self.memory.records - kept), kept)
+        # What came before a restart, or was taken out of the baseline, is no evidence against it.
+        rows, since = self.store.rows(self.name, self.memory.records - kept), self.memory.learning_since or 0
+        self.recent = deque((row for row in rows if row.time >= since and (row.use or row.state != "baseline")), kept)
 
-    def step(self, summary: Summary) -> Row:
+    def step(self, summary: Summary, ignore: bool = False) -> Row:
+        """Takes the next record. One that is ignored, as under maintenance, is neither learned nor judged."""
         memory, referee = self.memory, self.memory.referee
         at = (memory.records, summary.start)
-        self._advance_baseline(summary.start)
-        trusted = self._check_sensors(summary, at)
-        found = memory.tracker.update(summary.found.modes, memory.learning, trusted) if trusted.any() else {}
-        followed = {key: found[key].frequency_hz if key in found else np.nan for key in memory.tracker.followed}
-        if trusted.any():
-            referee.roll_call(at, followed, memory.learning)
+        ignore = ignore or any(
+            first <= summary.end - 1e-3 and summary.start <= last + 1e-3 for first, last in memory.maintenance
+        )
+        found = {} if ignore else self._observe(summary, at)
         referee.alarms.observe("acquisition", "", False, at, _ACQUISITION_PATIENCE, str)
-
-        def row(state: State, score: float | None = None, threshold: float | None = None) -> Row:
-            use = "baseline" if memory.learning else ""
-            return Row(*at, state, score, threshold, summary.temperature_c, summary.load_n, use, pack_tracks(found))
-
-        result = row("baseline")
+        state, use = (referee.unjudged(), "ignored") if ignore else ("baseline", "baseline" * memory.learning)
+        row = Row(*at, state, None, None, summary.temperature_c, summary.load_n, use, pack_tracks(found))
         if self.learned:
-            self.recent.append(result)
+            self.recent.append(row)
+        if self.learned and not ignore:
             verdict = self.learned.assess(to_series(self.recent, memory.tracker.followed), len(self.recent) - 1)
-            result = row(referee.judge(at, verdict, 0, self.learned), float(verdict.score[0]), verdict.threshold)
+            row = replace(
+                row,
+                state=referee.judge(at, verdict, 0, self.learned),
+                score=float(verdict.score[0]),
+                threshold=verdict.threshold,
+            )
         referee.alarms.extend(memory.records)
-        memory.records, memory.learned_from = memory.records + 1, memory.learned_from + memory.learning
-        self.store.add_row(self.name, result)
-        self._save_details(result.number, summary, found)
-        return result
+        memory.records, memory.learned_from = memory.records + 1, memory.learned_from + (use == "baseline")
+        self.store.add_row(self.name, row)
+        self._save_details(row.number, summary, found)
+        return row
+
+    def _observe(self, summary: Summary, at: tuple[int, float]) -> dict[int, Mode]:
+        """Checks the sensors and follows the modes."""
+        self._advance_baseline(summary.start)
+        tracker, modes, trusted = self.memory.tracker, summary.found.modes, self._check_sensors(summary, at)
+        if not trusted.any():
+            return {}
+        if summary.method == "paper-fit":
+            found = follow_bands(
+                tracker, modes, np.linspace(0, summary.rate_hz / 2, len(summary.density)), summary.density
+            )
+        elif summary.method == "paper-ssi":
+            found = follow_density(tracker, modes)
+        else:
+            found = tracker.update(modes, self.memory.learning, trusted)
+        followed = {key: found[key].frequency_hz if key in found else np.nan for key in tracker.followed}
+        self.memory.referee.roll_call(at, followed, self.memory.learning)
+        return found
 
     def lose(self, gap: Gap) -> None:
         message = f"Samples were lost: {gap.cause}."

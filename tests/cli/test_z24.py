@@ -35,3 +35,14 @@ def test_detect_scores_itself(cli, data, temperature):
     right = [(record["state"] == "damage") == (row >= 3474) for row, record in enumerate(result["records"])][3016:]
     assert result["scores"]["accuracy"] == sum(right) / 916 >= 0.99
     assert result["scores"]["false_alarms"] == 0
+
+
+@pytest.mark.parametrize("temperature", ["temperature", "none"])
+@pytest.mark.parametrize("baseline", [800, 1200, 2000, 3400])
+def test_shorter_and_longer_baselines(cli, data, baseline, temperature):
+    records = cli.json("detect", data / "z24-frequencies.csv", "--baseline", baseline, "--temperature", temperature)[
+        "records"
+    ]
+    states = [record["state"] for record in records]
+    assert "damage" not in states[:3474] and states[3474:].count("normal") <= 45
+    assert baseline < 2000 or "damage" in states

@@ -21,7 +21,7 @@ def test_damage_is_alarmed_and_explained(archive, tmp_path):
     results = read_results(tmp_path)
     assert results.states[:44] == ["baseline"] * 36 + ["normal"] * 8 and results.states[-1] == "damage"
     [alarm] = results.alarms
-    assert 44 <= alarm.first_record < 52 and "mode 2 (11" in alarm.message and "lower" in alarm.message
+    assert 44 <= alarm.first_record < 52 and "mode 2" in alarm.message and "lower" in alarm.message
 
 
 def test_a_stopped_run_resumes_to_the_same_results(archive, tmp_path):
@@ -54,3 +54,28 @@ def test_dropouts_are_logged_as_gaps(archive, tmp_path):
     results = read_results(tmp_path)
     assert results.extras["gaps"] and [alarm.kind for alarm in results.alarms] == ["acquisition"]
     assert results.series.frequencies_hz[0] == pytest.approx([6, 11, 19], rel=0.01)
+
+
+def test_the_bridge_papers_whole_method(tmp_path):
+    samples = np.concatenate([deck(i, 1 if i < 48 else 0.985) for i in range(56)])
+    results = watch(tmp_path, samples, method="paper-ssi", detector="gmm", baseline=44, band_hz=[3, 25])
+    assert np.nanmean(results.series.frequencies_hz[:48], axis=0) == pytest.approx([6, 11, 19], rel=0.003)
+    assert results.states[-1] == "damage"
+
+
+def test_the_tie_rod_papers_whole_method(tmp_path):
+    rod = {
+        "duration": "50h",
+        "damage": [{"kind": "corrosion", "amount": 0.3, "start": "42h"}],
+        "excitation": {"machine_share": 0},
+    }
+    structure = {"method": "paper-fit", "detector": "msd", "baseline": 36, "modes_hz": [33, 57, 87]}
+    Monitor(
+        Settings.model_validate(
+            {"simulation": rod, "records": {"duration": "15min", "every": "1h"}, "structure": structure}
+        ),
+        tmp_path,
+    ).run()
+    results = read_results(tmp_path)
+    assert set(np.isfinite(results.series.frequencies_hz).sum(axis=1)) == {0, 3}
+    assert "damage" not in results.states[:42] and results.states[-1] == "damage"

@@ -1,0 +1,97 @@
+"""Commands that act on a run, whether or not it is being monitored."""
+
+from itertools import groupby
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from . import options as o
+
+_WHEN = "a record's number, or a date and time"
+
+
+def _submit(
+    run: Path,
+    structure: str | None,
+    kind: Any,
+    span: tuple[str | None, str | None] = (None, None),
+    timezone: str = "UTC",
+    **more: Any,
+) -> None:
+    from ..monitor.actions import Action
+    from ..monitor.requests import moment, submit
+    from ..monitor.store import Store
+
+    with Store(run) as store:
+        name = store.structure(structure)
+        first, last = (None if text is None else moment(store, name, text, timezone) for text in span)
+    if first is not None and last is not None and last < first:
+        raise ValueError("The stretch ends before it starts. Give its start first.")
+    print(submit(run, Action(kind, name, first=first, last=last, **more)))
+
+
+def ack(
+    run: o.Run,
+    alarm: Annotated[int | None, Option(metavar="N", help="Which alarm. By default, all.")] = None,
+    structure: o.Structure = None,
+) -> None:
+    """Acknowledge alarms. This changes no state: it takes cleared ones off the list."""
+    _submit(run, structure, "ack", alarm=alarm)
+
+
+def note(
+    run: o.Run,
+    text: Annotated[str, Argument(metavar="TEXT", help='Such as "lost 0.4 mm of height".')],
+    at: Annotated[str | None, Option(metavar="WHEN", help=f"When it applies: {_WHEN}. By default, now.")] = None,
+    structure: o.Structure = None,
+    timezone: o.Timezone = "UTC",
+) -> None:
+    """Add a dated note."""
+    _submit(run, structure, "note", (at, None), timezone, text=text)
+
+
+def baseline(
+    run: o.Run,
+    add: Annotated[
+        tuple[str, str] | None, Option(metavar="FROM TO", help=f"Learn this stretch too: each {_WHEN}.")
+    ] = None,
+    remove: Annotated[tuple[str, str] | None, Option(metavar="FROM TO", help="Take this stretch out.")] = None,
+    restart: Annotated[bool, Option("--restart", help="Learn anew from the next record, as after a repair.")] = False,
+    structure: o.Structure = None,
+    timezone: o.Timezone = "UTC",
+) -> None:
+    """Extend, trim or restart the baseline; with no option, show it."""
+    from ..daq.files.times import spoken
+    from ..monitor.store import Store
+
+    for kind, span in (
+        ("baseline-add", add),
+        ("baseline-remove", remove),
+        ("baseline-restart", (None, None) if restart else None),
+    ):
+        if span:
+            _submit(run, structure, kind, span, timezone)
+    with Store(run) as store:
+        rows = store.rows(store.structure(structure), use="baseline")
+    for _, run_of in groupby(enumerate(rows), lambda pair: pair[1].number - pair[0]):
+        stretch = [row for _, row in run_of]
+        print(
+            f"Baseline: records {stretch[0].number} to {stretch[-1].number}, "
+            f"{spoken(stretch[0].time)} to {spoken(stretch[-1].time)}"
+        )
+
+
+def maintenance(
+    run: o.Run,
+    first: Annotated[str | None, Option("--from", metavar="WHEN", help=f"Its start: {_WHEN}. By default, now.")] = None,
+    last: Annotated[
+        str | None, Option("--to", metavar="WHEN", help="Its end. By default, when you give --end.")
+    ] = None,
+    end: Annotated[bool, Option("--end", help="The work is over.")] = False,
+    text: Annotated[str, Option("--note", metavar="TEXT", help="What is being done.")] = "",
+    structure: o.Structure = None,
+    timezone: o.Timezone = "UTC",
+) -> None:
+    """Mark work on the structure, so that it neither alarms nor is learned."""
+    _submit(run, structure, "maintenance-end" if end else "maintenance", (first, last), timezone, text=text)
