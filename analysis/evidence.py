@@ -18,6 +18,7 @@ _OWN_SHARE = 0.4
 _AGREEING = 4
 _ABSENT = 1e6
 _CHANCE = 1e-7
+_FEWER_TRIALS = (1, 1, 1, 24, 1)  # the longest mean changes so slowly that it gets far fewer tries
 _FLOOR = 0.008
 _MARGIN = 1.25
 _DOUBT_ROWS = 260
@@ -81,7 +82,7 @@ class Check:
         degrees = width - (free is not None)
         # A level or a load wanders for days, so its baseline holds far fewer independent values than rows.
         freedom = np.maximum(count / np.array([24 if free is None else 4] * len(WINDOWS) + [4]), 20)
-        limits = theory = np.sqrt(degrees * special.fdtri(degrees, freedom, 1 - _CHANCE))
+        limits = theory = np.sqrt(degrees * special.fdtri(degrees, freedom, 1 - _CHANCE * np.array(_FEWER_TRIALS)))
         lasting = _lasting(total + along / 1e4, filled, scale, direction)
         check = cls(curve, scale, total, lasting, along, roughness, limits, count, free is None, slack)
         seen = check._distances(inputs, residuals, np.zeros(count), 0)[0]

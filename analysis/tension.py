@@ -82,6 +82,7 @@ def estimate_load(
         bounds=([0, 0], [np.inf, 1]),
         x_scale="jac",
         loss="soft_l1",
+        method="dogbox",
     )
     misfit = float(np.sqrt(np.mean(fit.fun**2))) / 1e3
     return LoadEstimate(

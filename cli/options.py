@@ -27,6 +27,7 @@ Jobs = Annotated[
     int | None, Option(min=1, max=1024, metavar="N", help="Records analysed at once. By default, one for each core.")
 ]
 Server = Annotated[str | None, Option(metavar="HOST:PORT", help="An NI gRPC device server, or `modewatch chassis`.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Analyse on this Dask cluster.")]
 Run = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
 Structure = Annotated[str | None, Option(metavar="NAME", help="Which structure, if the run has several.")]
 SettingsFile = Annotated[Path, Argument(metavar="SETTINGS", help="A settings file, as `init` writes.")]

@@ -1,6 +1,5 @@
 """Commands that start a run."""
 
-import os
 import signal
 import tempfile
 from pathlib import Path
@@ -18,12 +17,13 @@ if TYPE_CHECKING:
 Out = Annotated[Path | None, Option(metavar="RUN", help="The run folder. One that exists is resumed.")]
 
 
-def _monitor(settings: "Settings", folder: Path, jobs: int | None) -> None:
+def _monitor(settings: "Settings", folder: Path, jobs: int | None, scheduler: str | None = None) -> None:
     """Runs to the end, or until Ctrl-C or SIGTERM."""
     from ..daq.files.times import spoken
     from ..monitor.loop import Monitor, Update
+    from ..monitor.workers import all_cores
 
-    monitor = Monitor(settings, folder, jobs or os.cpu_count() or 1)
+    monitor = Monitor(settings, folder, jobs or (1 if settings.ni else all_cores()), scheduler=scheduler)
     with progress() as show:
 
         def report(update: Update) -> None:
@@ -78,7 +78,7 @@ def run(settings: o.SettingsFile, out: Out = None, jobs: o.Jobs = None, as_json:
 
 
 def replay(
-    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Files, folders or patterns.")],
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Files, folders, patterns or zips.")],
     out: Annotated[Path, Option(metavar="RUN", help="The run folder. One that exists is resumed.")],
     baseline: o.Baseline,
     rate: o.Rate = None,
@@ -88,6 +88,11 @@ def replay(
     band: o.Band = None,
     temperature: Annotated[Path | None, Option(metavar="TABLE", help="A table of times and temperatures.")] = None,
     jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    watch: Annotated[bool, Option("--watch", help="Keep following the folders for new files.")] = False,
+    thermometer: Annotated[
+        str | None, Option(metavar="COLUMN", help="Which T column of the Z-24's .env files.")
+    ] = None,
     detector: o.Detector = "default",
     method: o.Method = None,
     snr_db: Annotated[float | None, Option(metavar="DB", help="Add white noise at this signal-to-noise ratio.")] = None,
@@ -103,6 +108,7 @@ def replay(
 
     files = {"paths": [path.absolute() for path in paths], "temperature": temperature and temperature.absolute()}
     files |= {"rate_hz": rate, "variable": variable, "channels": o.names(channels), "timezone": timezone}
+    files |= {"watch": watch, "thermometer": thermometer}
     tables = {
         "speed": speed,
         "files": files,
@@ -110,7 +116,7 @@ def replay(
         "impairments": {"snr_db": snr_db, "bits": bits},
         "structure": {"baseline": baseline, "detector": detector, "method": method, "band_hz": band},
     }
-    _monitor(Settings.model_validate(tables), out, jobs)
+    _monitor(Settings.model_validate(tables), out, jobs, scheduler)
     print_status(out, as_json=as_json)
 
 

@@ -1,7 +1,8 @@
 """Where samples come from."""
 
 from .block import Block, Channel, Gap, Idle, Item
-from .files.data import DataFile, Reading
+from .files.data import DataFile
+from .files.dataset import Reading
 from .files.formats import read
 from .impair import Impaired, Impairments, Levels, Tone
 from .records import Cutter, Record, Schedule

@@ -72,6 +72,8 @@ class Gap:
 class Idle:
     """Nothing is due yet. A source that waits yields this, so that its reader can stop or do other work."""
 
+    take_ended: bool = False
+
 
 Item = Block | Gap | Idle
 

@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from .files.times import parse_time
+
 HOUR_S = 3600.0
 DAY_S = 86400.0
 _UNITS = {
@@ -36,7 +38,9 @@ def suggestion(word: str, known: list[str]) -> str:
     return f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(known)}."
 
 
-def _midnight(value: Any) -> Any:
+def _dated(value: Any) -> Any:
+    if isinstance(value, str) and not re.fullmatch(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[-+][\d:]+)", value):
+        return parse_time(value, "UTC")
     return datetime(value.year, value.month, value.day) if type(value) is date else value
 
 
@@ -45,7 +49,7 @@ def _zoned(value: datetime) -> datetime:
 
 
 Duration = Annotated[float, BeforeValidator(seconds), Field(ge=0)]
-Moment = Annotated[datetime, BeforeValidator(_midnight), AfterValidator(_zoned)]
+Moment = Annotated[datetime, BeforeValidator(_dated), AfterValidator(_zoned)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 

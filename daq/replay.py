@@ -1,8 +1,8 @@
-"""Files and folders as a source."""
+"""Files, folders and zips as a source."""
 
 import glob
 import logging
-import re
+import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,21 +10,26 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field
 
-from .block import Block, Gap, Item
-from .files.data import DataFile, Reading
+from .block import Block, Idle, Item
+from .files import z24
+from .files.data import DataFile
+from .files.dataset import Reading
 from .files.errors import FileError
-from .files.formats import SUFFIXES, read
-from .files.times import spoken, time_in_name
-from .source import Source
+from .files.formats import natural, read, records_in
+from .files.times import spoken, stamp, time_in_name
+from .source import TICK_S, Source
 
 log = logging.getLogger(__name__)
+QUIET_S, LONG_QUIET_S = 3.0, 600.0
+_WHOLE_OR_UNREADABLE = (".npy", ".npz", ".zip", ".xlsx")
 
 
 class Files(Reading):
-    """Which files to replay: files, folders or patterns. `temperature` names a table of times and degrees."""
+    """Files, folders, patterns or zips. `temperature` names a table of times and degrees; `watch` waits for more."""
 
     paths: tuple[Path, ...] = Field(min_length=1)
     temperature: Path | None = None
+    watch: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,27 +40,34 @@ class Played:
     end: float
 
 
-def _natural(path: Path) -> list[str]:
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", str(path).casefold())]
-
-
 def find_files(files: Files) -> list[Path]:
-    """In the order given; within a folder or a pattern, by name, with numbers in their natural order."""
+    """In the order given, and by name within a folder, a pattern or a zip."""
     found = []
     for given in files.paths:
-        matches = [given] if given.exists() else [Path(each) for each in glob.glob(str(given), recursive=True)]
-        if not matches:
+        there = given.exists() or any(parent.is_file() for parent in given.parents)
+        matches = [given] if there else [Path(each) for each in glob.glob(str(given), recursive=True)]
+        if not matches and not (files.watch and glob.has_magic(str(given))):
             raise ValueError(f"{given} does not exist and matches no file. Check the name and the folder.")
-        for path in sorted(matches, key=_natural):
-            inside = (p for p in path.rglob("*") if p.suffix.lower() in SUFFIXES and p.is_file() and not _aside(p))
-            found += sorted(inside, key=_natural) if path.is_dir() else [path]
+        for path in sorted((each.resolve() for each in matches), key=natural):
+            try:
+                found += records_in(path) if path.is_dir() or path.suffix.lower() == ".zip" else [path]
+            except FileError:
+                found.append(path)  # reading it will say what is wrong
     table = files.temperature and files.temperature.resolve()
-    return [path for path in dict.fromkeys(path.resolve() for path in found) if path != table]
+    return [path for path in dict.fromkeys(found) if path != table]
 
 
-def _aside(path: Path) -> bool:
-    """Hidden files, and those that stand beside the data."""
-    return path.name.startswith((".", "~")) or path.stem.lower() in ("truth", "readme", "license")
+def _stat(path: Path) -> tuple[int, float]:
+    """The size and the last change of what is on disk for a path."""
+    parts = (
+        [path]
+        if path.exists()
+        else list(path.parent.glob(f"{glob.escape(path.name)}*"))
+        if path.parent.is_dir()
+        else []
+    )
+    stats = [each.stat() for each in parts or [next(parent for parent in path.parents if parent.exists())]]
+    return sum(each.st_size for each in stats), max(each.st_mtime for each in stats)
 
 
 class Replay(Source):
@@ -71,73 +83,118 @@ class Replay(Source):
         after: float = -np.inf,
         played: Mapping[str, Played] | None = None,
         join: bool = True,
+        like: tuple[float, list[str]] | None = None,
         on_play: Callable[[str, Played], None] = lambda name, played: None,
         on_skip: Callable[[str], None] = log.warning,
     ) -> None:
-        self._files, self._after, self._join = files, after, join
+        self._files, self._after, self._join, self.like = files, after, join, like
         self._played, self._on_play, self._on_skip = dict(played or {}), on_play, on_skip
-        self._like: tuple[float, int] | None = None
-        self._end, self._next = after, 0
-        self.progress = 0.0
+        self._done = {name for name, each in self._played.items() if each.end <= after + 1e-4}
+        self._seen: dict[Path, tuple[tuple[int, float], float]] = {}
+        self._failed: dict[Path, tuple[int, float]] = {}
+        self._end, self._next, self._last_size = after, 0, np.inf
+        self.progress: float | None = None
 
     def __iter__(self) -> Iterator[Item]:
-        paths = find_files(self._files)
-        if not paths:
+        while self._files.watch:
+            yield from self._play_all(self._finished(self._due()))
+            for _ in range(round(1 / TICK_S)):
+                time.sleep(TICK_S)
+                yield Idle()
+        due = self._due()
+        if not due and not self._done:
             raise ValueError(f"There are no data files in {', '.join(map(str, self._files.paths))}.")
-        due = self._in_order(
-            [p for p in paths if str(p) not in self._played or self._played[str(p)].end > self._after + 1e-4]
-        )
+        yield from self._play_all(due)
+
+    def _due(self) -> list[Path]:
+        paths = [path for path in find_files(self._files) if str(path) not in self._done]
+        return [path for path in paths if path not in self._failed or self._failed[path] != _stat(path)]
+
+    def _finished(self, paths: list[Path]) -> list[Path]:
+        """The files that their writer has done with, up to the first that it may not have.
+
+        A file must have stopped changing. The newest must also be as large as the one before it, or have
+        been still for ten minutes, unless its format shows whether it is whole.
+        """
+        now, stats = time.monotonic(), {path: _stat(path) for path in paths}
+        self._seen = {
+            p: self._seen[p] if self._seen.get(p, (None,))[0] == stat else (stat, now) for p, stat in stats.items()
+        }
+        ready = []
+        for path in sorted(paths, key=lambda path: stats[path][1]):
+            (size, changed), still_s = stats[path], now - self._seen[path][1]
+            newest = changed == max(each[1] for each in stats.values())
+            doubtful = newest and path.suffix.lower() not in _WHOLE_OR_UNREADABLE and size < 0.995 * self._last_size
+            if still_s < QUIET_S or doubtful and max(still_s, time.time() - changed) < LONG_QUIET_S:
+                break
+            ready.append(path)
+            self._last_size = size
+        return [path for path in paths if path in ready]
+
+    def _play_all(self, paths: list[Path]) -> Iterator[Item]:
         errors = []
-        for done, path in enumerate(due):
+        for count, path in enumerate(self._in_order(paths)):
             try:
-                with read(path, self._files) as data:
-                    for item in self._play(data):
+                with read(path, self._files, steady=True) as data:
+                    for share, item in self._play(str(path), data):
+                        self.progress = None if self._files.watch else (count + share) / len(paths)
                         yield item
-                        self.progress = (
-                            done + 1 - (self._played[str(path)].end - item.end) * data.require_rate() / data.span
-                        ) / len(due)
+                self._done.add(str(path))
             except FileError as error:
+                self._failed[path] = _stat(path)
                 errors.append(error)
-                if len(errors) == len(paths):
+                if len(errors) == len(paths) and not self._played and not self._files.watch:
                     raise errors[0] from None
-                self._on_skip(f"Skipped {error}")
+            else:
+                yield Idle(take_ended=not self._join)
+            # Until one file has worked, the fault may be the settings', which is best said once.
+            while errors and (self._played or self._files.watch):
+                self._on_skip(f"Skipped {errors.pop(0)}")
 
     def _in_order(self, paths: list[Path]) -> list[Path]:
         """By the times in their names, or else in the files. Files with no time keep their order, and go last."""
-        times = [time_in_name(path.name, self._files.timezone) for path in paths]
-        if None in times or len(set(times)) < len(times):
+        zone = self._files.timezone
+        times = [
+            stamp(hour, zone) if (hour := z24.hour_in_name(path.stem)) else time_in_name(path.name, zone)
+            for path in paths
+        ]
+        if len(paths) > 1 and (None in times or len(set(times)) < len(times)):
             times = [self._start_of(path) for path in paths]
         return [path for _, path in sorted(zip(times, paths, strict=True), key=lambda pair: pair[0] or np.inf)]
 
     def _start_of(self, path: Path) -> float | None:
         try:
-            with read(path, self._files) as data:
+            with read(path, self._files.model_copy(update={"head_only": True})) as data:
                 return data.start
         except FileError:
             return None
 
-    def _play(self, data: DataFile) -> Iterator[Block | Gap]:
-        name, rate_hz = str(data.path), data.require_rate()
-        self._like = self._like or (rate_hz, len(data.channels))
-        if len(data.channels) != self._like[1] or abs(rate_hz / self._like[0] - 1) > 0.01:
+    def _play(self, name: str, data: DataFile) -> Iterator[tuple[float, Item]]:
+        """The file's items, each with the share of the file that it completes."""
+        rate_hz, names = data.require_rate(), [channel.name for channel in data.channels]
+        like_hz, like_names = self.like or (rate_hz, names)
+        if len(names) != len(like_names) or abs(rate_hz / like_hz - 1) > 0.01:
             raise FileError(
-                f"{name}: It has {len(data.channels)} channels at {rate_hz:g} Hz, unlike the {self._like[1]} "
-                f"at {self._like[0]:g} Hz before it. Replay it in a run of its own, or choose --channels."
+                f"{name}: It has {len(names)} channels at {rate_hz:g} Hz, unlike the {len(like_names)} "
+                f"at {like_hz:g} Hz before it. Replay it in a run of its own, or choose --channels."
             )
+        if sorted(names) == sorted(like_names) and len(set(names)) == len(names):
+            data.reorder([names.index(each) for each in like_names])
         start = self._played[name].start if name in self._played else data.start
         start = max(self._end, 0.0) if start is None else start
         end = start + data.span / rate_hz
         if name not in self._played and start + min(1.0, (end - start) / 2) < self._end:
             raise FileError(f"{name}: It starts at {spoken(start)}, before the end of what was already played.")
         skip = round(max(0.0, self._after - start) * rate_hz) if name in self._played else 0
-        joined = (
-            self._join
-            and data.start is not None
-            and abs(start - self._end) < 0.5 / rate_hz
-            and rate_hz == self._like[0]
-        )
+        joined = self._join and data.start is not None and abs(start - self._end) < 0.5 / rate_hz and rate_hz == like_hz
         offset = (self._next if joined else 0) - skip
-        self._played[name], self._end, self._next = Played(start, end), end, offset + data.span
+        self._played[name], self._end, self._next, self.like = (
+            Played(start, end),
+            end,
+            offset + data.span,
+            (like_hz, like_names),
+        )
         self._on_play(name, self._played[name])
         for item in data.blocks(start, skip):
-            yield replace(item, first_sample=item.first_sample + offset) if isinstance(item, Block) else item
+            moved = replace(item, first_sample=item.first_sample + offset) if isinstance(item, Block) else item
+            yield (item.end - start) / (end - start), moved

@@ -45,7 +45,7 @@ def claim(folder: Path, settings: Settings) -> Iterator[Store]:
         ) from None
     with lock, Store(folder, write=True) as store:
         if store.get("until") is None:
-            store.query("DELETE FROM meta WHERE key LIKE 'memory %' OR key = 'levels'")
+            store.query("DELETE FROM meta WHERE key LIKE 'memory %' OR key IN ('levels', 'files are like')")
             store.query("DELETE FROM files")
         elif changed := _difference(Settings.model_validate(store.get("settings")).identity(), settings.identity()):
             raise ValueError(

@@ -5,14 +5,13 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from ..daq import Block, Cutter, Gap, Impaired, Levels, Paced, Record, Source
+from ..daq import Block, Cutter, Gap, Idle, Impaired, Levels, Paced, Record, Source
 from ..daq.source import TICK_S
 from .alarms import Alarm
 from .folder import claim
@@ -22,6 +21,7 @@ from .sources import make_source, read_temperatures
 from .store import Row, Store
 from .summary import Summary, summarize
 from .watch import Watch
+from .workers import Workers, workers
 
 log = logging.getLogger(__name__)
 
@@ -39,8 +39,16 @@ class Update:
 class Monitor:
     """Monitors the source in `settings`, or the one given, into `folder`. A folder begun earlier is resumed."""
 
-    def __init__(self, settings: Settings, folder: Path | str, jobs: int = 1, source: Source | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        folder: Path | str,
+        jobs: int = 1,
+        source: Source | None = None,
+        scheduler: str | None = None,
+    ) -> None:
         self.settings, self.folder, self.jobs, self.source = settings, Path(folder), jobs, source
+        self.scheduler = scheduler
         self._stopping = threading.Event()
 
     def stop(self) -> None:
@@ -50,14 +58,11 @@ class Monitor:
     def run(self, on_update: Callable[[Update], None] = lambda update: None) -> None:
         with (
             claim(self.folder, self.settings) as store,
-            threadpool_limits(1),
-            ThreadPoolExecutor(self.jobs) as executor,
+            workers(self.jobs, self.scheduler) as pool,
         ):
             after = store.get("until", -np.inf)
             source = self.source or make_source(self.settings, store, after)
-            pipeline = _Pipeline(
-                self.settings, store, executor, self.jobs, lambda: getattr(source, "progress", None), on_update
-            )
+            pipeline = _Pipeline(self.settings, store, pool, lambda: getattr(source, "progress", None), on_update)
             levels = store.get("levels")
             impaired = Impaired(
                 Paced(source, 0 if source.live else self.settings.speed),
@@ -73,7 +78,10 @@ class Monitor:
                             pipeline.add(record)
                     elif isinstance(item, Gap) and item.end > after:
                         pipeline.add(item)
-                    pipeline.drain(2 * self.jobs)
+                    elif isinstance(item, Idle) and item.take_ended:
+                        for record in cutter.flush():
+                            pipeline.add(record)
+                    pipeline.drain(2 * pool.slots)
                     pipeline.attend()
                     if self._stopping.is_set():
                         source.stop()
@@ -94,12 +102,11 @@ class _Pipeline:
         self,
         settings: Settings,
         store: Store,
-        executor: Executor,
-        jobs: int,
+        pool: Workers,
         done: Callable[[], float | None],
         on_update: Callable[[Update], None],
     ) -> None:
-        self._settings, self._store, self._executor, self._jobs = settings, store, executor, jobs
+        self._settings, self._store, self._pool = settings, store, pool
         self._done, self._on_update = done, on_update
         self.watches = [Watch(each, store) for each in settings.structure]
         self._pending: deque[Gap | tuple[float, Future[list[Summary]]]] = deque()
@@ -122,8 +129,8 @@ class _Pipeline:
                     "Check its dates and --timezone."
                 )
             item = replace(item, slow={**item.slow, "temperature": degrees})
-        self._pending.append((item.until, self._executor.submit(summarize, item, self._settings.structure)))
-        self.drain(2 * self._jobs)
+        self._pending.append((item.until, self._pool.submit(summarize, item, self._settings.structure)))
+        self.drain(2 * self._pool.slots)
 
     def attend(self) -> None:
         if time.monotonic() > self._attended + TICK_S:

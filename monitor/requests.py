@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..daq.files.times import parse_times
+from ..daq.files.times import parse_time
 from .actions import Action, apply
 from .folder import claim, has_writer
 from .settings import Settings
@@ -58,9 +58,7 @@ def moment(store: Store, structure: str, text: str, timezone: str = "UTC") -> fl
         ):
             return rows[0][0]
         raise ValueError(f"There is no record {text}. `modewatch export` lists them.")
-    import pandas as pd
-
-    return float(parse_times(pd.Series([text]), timezone)[0])
+    return parse_time(text, timezone)
 
 
 class Desk:

@@ -1,5 +1,6 @@
 """A run's settings: one TOML file."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -17,6 +18,7 @@ from pydantic import (
 from ..analysis.detectors import DETECTORS
 from ..analysis.series import MIN_BASELINE
 from ..daq import Channel, Files, Impairments, Schedule
+from ..daq.files.decoding import decode
 from ..daq.files.errors import about
 from ..daq.impair import channel_indices
 from ..daq.model import Lower, Model, seconds, suggestion
@@ -109,10 +111,21 @@ class Settings(Model):
         free = {
             "speed": True,
             "simulation": {"duration"},
-            "files": {"paths", "temperature"},
+            "files": {"paths", "temperature", "watch"},
             "ni": {"server", "settling"},
         }
         return self.model_dump(mode="json", exclude=free)
+
+
+def _forgiven(text: str) -> str:
+    """TOML, from TOML with decimal commas (where they cannot be thousands) or with True and False in capitals."""
+    value = r"(?m)^(\s*[\w.-]+\s*=\s*)"
+    text = re.sub(
+        value + r"(-?0(?=,)|-?\d+(?!\d|,\d{3}\b)),(\d+(?:[eE][-+]?\d+)?)(?=\s*(?:#|$))",
+        r"\1\2.\3",
+        "\n".join(text.splitlines()),
+    )
+    return re.sub(value + r"(?i:true|false)\b", lambda found: found[0].lower(), text)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -120,9 +133,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         if path.stat().st_size > MAX_SETTINGS_BYTES:
             raise ValueError("It is too large for a settings file. Give the TOML file that `modewatch init` writes.")
         try:
-            return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        except UnicodeDecodeError:
-            raise ValueError("It is not UTF-8 text. Save the settings as UTF-8.") from None
+            return tomllib.loads(_forgiven(decode(path.read_bytes())[1]))
         except tomllib.TOMLDecodeError as error:
             raise ValueError(
                 f"{error}. In TOML, decimals take a point, text and durations take quotes "

@@ -37,13 +37,20 @@ def _make_offline(settings: Settings, store: Store | None, after: float) -> Sour
     if settings.files and not store:
         return Replay(settings.files)
     if settings.files and store:
-        return Replay(
+
+        def note(name: str, played: Played) -> None:
+            store.insert("files", name, played.start, played.end)
+            store.put("files are like", replay.like)
+
+        replay = Replay(
             settings.files,
             after,
             {name: Played(start, end) for name, start, end in store.query("SELECT * FROM files")},
             join=settings.schedule.duration is not None,
-            on_play=lambda name, played: store.insert("files", name, played.start, played.end),
+            like=store.get("files are like"),
+            on_play=note,
         )
+        return replay
     assert settings.plugin
     try:
         return pkgutil.resolve_name(settings.plugin.source)(**settings.plugin.options)

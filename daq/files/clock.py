@@ -61,6 +61,17 @@ def _tidy(rate_hz: float, tolerance: float) -> float:
     return next((each for each in shorter if abs(each / rate_hz - 1) <= max(tolerance, 1e-9)), rate_hz)
 
 
+def unround(rate_hz: float, tolerance: float) -> tuple[float, list[str]]:
+    """The instrument rate that a rounded interval stands for, where just one fits, and a remark on it."""
+    if abs(rate_hz - round(rate_hz)) < 1e-6 or not 1e-7 < tolerance < 0.05:
+        return rate_hz, []
+    usual = {*(2.0**k for k in range(18)), *(base / n for base in (51_200, 50_000) for n in range(1, 32))}
+    if len(fitting := [hz for hz in usual if abs(hz / rate_hz - 1) <= tolerance]) == 1:
+        return fitting[0], [f"Its header gives {rate_hz:.7g} Hz, which is {fitting[0]:.7g} Hz rounded."]
+    doubt = f"Its header is rounded, so the rate may be {tolerance:.2%} off. Give --rate if you know it."
+    return rate_hz, [doubt] * (tolerance > 1e-4)
+
+
 def settle_rate(given_hz: float | None, stated: Mapping[str, tuple[float, float]], clock: Clock | None) -> float | None:
     """The rate on which the user, the header and the time column agree, from whichever is the most exact."""
     claims = {f"its {key}": claim for key, claim in stated.items()}

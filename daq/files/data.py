@@ -1,25 +1,24 @@
 """A file's samples, with their meaning worked out."""
 
 import difflib
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import AfterValidator, PositiveFloat
 
 from ..block import Block, Channel, Gap, split_at_gaps
 from ..impair import channel_indices
-from ..model import Model
 from ..records import refuse_huge
-from .clock import Clock, read_clock, settle_rate
-from .dataset import Dataset
+from .clock import Clock, read_clock, settle_rate, unround
+from .dataset import Dataset, Reading
 from .errors import about
 from .labels import Role
-from .times import UNDATED_BEFORE, from_numbers, parse_times, stamp, time_in_name, zone
+from .times import UNDATED_BEFORE, from_numbers, parse_time, stamp, time_in_name
 
 MAX_COLUMNS = 1024
 BLOCK_VALUES = 2**21
@@ -27,23 +26,13 @@ _SLOW_BLOCK_S = 10.0
 _HEAD = 2048
 
 
-class Reading(Model):
-    """How to read files. `variable` chooses among a file's arrays or groups; `unit` is for files with none."""
-
-    rate_hz: PositiveFloat | None = None
-    variable: str | None = None
-    channels: tuple[int | str, ...] = ()
-    unit: str = ""
-    timezone: Annotated[str, AfterValidator(lambda name: zone(name) and name)] = "UTC"
-
-
 def choose(datasets: list[Dataset], variable: str | None) -> Dataset:
     if not datasets:
-        raise ValueError("It holds no array of samples.")
+        raise ValueError("It holds no vector or matrix of real numbers. Save the samples as samples × channels.")
     listing = "; ".join(f"{each.name} ({each.length} × {len(each.labels)})" for each in datasets[:20])
     if variable is None:
         longest = max(each.length for each in datasets)
-        datasets = [each for each in datasets if each.length >= 256 or longest < 256]
+        datasets = [each for each in datasets if (each.length >= 256 or longest < 256) and not each.only_by_name]
         if len(datasets) > 1:
             raise ValueError(f"It holds several candidates: {listing}. Choose one with --variable.")
         return datasets[0]
@@ -69,10 +58,13 @@ class DataFile:
         self._dataset, self._stack = dataset, stack
         if len(dataset.labels) > MAX_COLUMNS:
             raise ValueError(f"It has {len(dataset.labels)} columns, over the limit of {MAX_COLUMNS}. Export fewer.")
+        if not self.length:
+            raise ValueError("It holds no samples.")
         head = dataset.rows(0, min(self.length, _HEAD)).astype(float)
         roles: list[Role] = [
             _role(label.role, label.name, column) for label, column in zip(dataset.labels, head.T, strict=True)
         ]
+        roles = ["signal"] * len(roles) if dataset.fixed_roles else roles
         columns = [i for i, role in enumerate(roles) if role == "signal"]
         if how.channels:
             # Names may pick any column; numbers count the vibration channels.
@@ -84,7 +76,7 @@ class DataFile:
         if left := [
             f"{dataset.labels[i].name} ({role})"
             for i, role in enumerate(roles)
-            if i not in columns and role != "signal"
+            if i not in columns and role != "signal" and np.isfinite(head[:, i]).any()
         ]:
             self.notes.append(f"Not taken as vibration: {', '.join(dict.fromkeys(left))}.")
         self._columns = columns
@@ -95,6 +87,9 @@ class DataFile:
         self.channels = tuple(Channel(label.name, label.to_si()[2]) for label in self.labels)
         clock = self._clock(roles, head, how)
         self.rate_hz = settle_rate(how.rate_hz, dataset.rates, clock)
+        if self.rate_hz and not (clock or how.rate_hz):
+            self.rate_hz, remark = unround(self.rate_hz, min(tolerance for _, tolerance in dataset.rates.values()))
+            self.notes += remark
         self.start = self._start(clock, how.timezone)
         self._runs = [(0, self.length, 0)]
         if clock:
@@ -118,6 +113,10 @@ class DataFile:
         first, last, at = self._runs[-1]
         return at + last - first
 
+    def reorder(self, order: list[int]) -> None:
+        self._columns, self.labels = [self._columns[i] for i in order], [self.labels[i] for i in order]
+        self.channels = tuple(self.channels[i] for i in order)
+
     def require_rate(self) -> float:
         with about(self.path):
             if self.rate_hz is None:
@@ -129,7 +128,7 @@ class DataFile:
         sums, origin = np.zeros((3, len(self.channels))), None
         for first in range(0, self.length, size := BLOCK_VALUES // len(self._dataset.labels)):
             with about(self.path):
-                rows = self._pick(self._dataset.rows(first, first + size)).astype(float)
+                rows = self._pick(self._dataset.rows(first, min(first + size, self.length))).astype(float)
             known = np.isfinite(rows)
             origin = np.where(known, rows, 0).sum(axis=0) / known.sum(axis=0).clip(1) if origin is None else origin
             rows = np.where(known, rows - origin, 0)
@@ -139,7 +138,7 @@ class DataFile:
 
     def blocks(self, start: float = 0.0, skip: int = 0) -> Iterator[Block | Gap]:
         """Its samples from number `skip` on, as if it began at `start`. Rows with no value are gaps."""
-        rate_hz, factors = self.require_rate(), np.array([label.to_si()[0] for label in self.labels])
+        rate_hz = self.require_rate()
         size = max(1, BLOCK_VALUES // len(self._dataset.labels))
         size = min(size, max(1, round(_SLOW_BLOCK_S * rate_hz))) if self._slow else size
         reached = skip
@@ -152,10 +151,9 @@ class DataFile:
                     continue
                 with about(self.path):
                     rows = self._dataset.rows(row, end)
-                samples = self._pick(rows)
-                samples = samples.astype(np.result_type(samples.dtype, np.float32), copy=False)
-                samples = samples * factors if (factors != 1).any() else samples
-                block = Block(samples, rate_hz, start + place / rate_hz, place, self.channels, self._slow_means(rows))
+                block = Block(
+                    self._in_si(rows), rate_hz, start + place / rate_hz, place, self.channels, self._slow_means(rows)
+                )
                 block, reached = block.part(max(0, skip - place), end - row), place + end - row
                 if np.isfinite(block.samples).all():
                     yield block
@@ -163,15 +161,22 @@ class DataFile:
                     lost = np.isfinite(block.samples).sum(axis=1) == 0
                     yield from split_at_gaps(block, lost, f"missing values in {self.path.name}")
 
-    def samples(self) -> NDArray[np.float64]:
+    def samples(self) -> NDArray[np.floating]:
         """The whole file, samples × channels, with NaN in its gaps."""
         with about(self.path):
             refuse_huge(self.span * len(self.channels))
+            runs = [(at, self._in_si(self._dataset.rows(first, last))) for first, last, at in self._runs]
+        if len(runs) == 1:
+            return runs[0][1]
         samples = np.full((self.span, len(self.channels)), np.nan)
-        for block in self.blocks():
-            if isinstance(block, Block):
-                samples[block.first_sample : block.first_sample + len(block.samples)] = block.samples
+        for at, run in runs:
+            samples[at : at + len(run)] = run
         return samples
+
+    def _in_si(self, rows: NDArray[Any]) -> NDArray[np.floating]:
+        samples, factors = self._pick(rows), np.array([label.to_si()[0] for label in self.labels])
+        samples = samples.astype(np.result_type(samples.dtype, np.float32), copy=False)
+        return samples * factors.astype(samples.dtype) if (factors != 1).any() else samples
 
     def _pick(self, rows: NDArray[Any]) -> NDArray[Any]:
         return rows if self._columns == list(range(rows.shape[1])) else rows[:, self._columns]
@@ -206,12 +211,13 @@ class DataFile:
         if isinstance(stated, datetime):
             stated = stamp(stated, timezone)
         elif isinstance(stated, str):
-            import pandas as pd
-
             try:
-                stated = parse_times(pd.Series([stated]), timezone)[0]
+                stated = parse_time(stated, timezone)
             except ValueError as error:
                 self.notes.append(f"Its start was not used: {error}")
+        elif stated is None and (beside := self.path.parent / "meta" / "time.csv").is_file():  # as phyphox exports
+            found = re.search(r'START"?\W+[\d.,E]+[,;\t]([\d.,]+E9)', beside.read_text(errors="replace"))
+            stated = found and float(found[1].replace(",", "."))
         if isinstance(stated, int | float) and UNDATED_BEFORE < stated < 1e10:
             return float(stated)
         return time_in_name(self.path.name, timezone)
@@ -227,4 +233,6 @@ def _role(named: Role, name: str, head: NDArray[np.float64]) -> Role:
         return "counter" if np.median(steps) == 1 else "time"
     if named == "time" and len(steps) > 2 and np.mean(steps < 0) > 0.2:
         return "temperature" if name.casefold() == "t" else "signal"
-    return "signal" if named == "counter" and np.mean(steps < 0) > 0.2 else named
+    if named == "load" and not re.search("load|tension|carico", name.casefold()):
+        return "signal"  # an exciter's force
+    return "signal" if named == "counter" and len(steps) > 2 and np.mean(steps > 0) < 0.8 else named

@@ -2,12 +2,30 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import AfterValidator, Field, PositiveFloat
 
+from ..model import Model
 from .labels import Label, stated_rates
+from .times import zone
+
+
+class Reading(Model):
+    """How to read files. `variable` chooses among a file's arrays or groups; `unit` is for files with none.
+
+    `thermometer` chooses a column of the Z-24's .env files. `head_only` reads only the start of a text file.
+    """
+
+    rate_hz: PositiveFloat | None = None
+    variable: str | None = None
+    channels: tuple[int | str, ...] = ()
+    unit: str = ""
+    timezone: Annotated[str, AfterValidator(lambda name: zone(name) and name)] = "UTC"
+    thermometer: str | None = None
+    head_only: bool = Field(default=False, exclude=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +40,9 @@ class Dataset:
     start: Any = None
     notes: Sequence[str] = ()
     slow: Mapping[str, float] = field(default_factory=dict)
+    steady: tuple[str, ...] = ()  # the channels that every file of its archive has
+    only_by_name: bool = False
+    fixed_roles: bool = False  # every column is a sensor, whatever it holds
 
     @classmethod
     def of_array(cls, name: str, array: Any, fields: Mapping[str, Any]) -> Self:
@@ -53,6 +74,28 @@ class Dataset:
         slow = {key: float(lower[key]) for key in ("temperature", "load") if isinstance(lower.get(key), int | float)}
         return cls(name, array.shape[along], labels, rows, stated_rates(scalars), start, slow=slow)
 
+    def stretched_to(self, other: "Dataset") -> Self | None:
+        """This slow channel, repeated to stand beside a faster one, where that is possible."""
+        if self.length == other.length:
+            return self
+        if not (self.rates and other.rates) or self.labels[0].role not in ("temperature", "load"):
+            return None
+        ratio = next(iter(self.rates.values()))[0] / next(iter(other.rates.values()))[0]
+
+        def rows(first: int, last: int) -> NDArray[Any]:
+            at = np.minimum(np.arange(first, last) * ratio, self.length - 1).astype(int)
+            return self.rows(at[0], at[-1] + 1)[at - at[0]]
+
+        return replace(self, length=other.length, rows=rows, rates={})
+
+    def without_dummy_row(self) -> Self:
+        """Some loggers begin with a row of zeros, far from the signal."""
+        head = self.rows(0, min(self.length, 64))
+        if len(head) < 64 or head[0].any() or not (np.abs(head[1:].mean(axis=0)) > 20 * head[1:].std(axis=0)).any():
+            return self
+        notes = [*self.notes, "Its first row, all zeros, was left out."]
+        return replace(self, length=self.length - 1, rows=lambda a, b: self.rows(a + 1, b + 1), notes=notes)
+
     def only(self, column: int) -> Self:
         """One signal column, with the columns that are no signal."""
         kept = [i for i, label in enumerate(self.labels) if i == column or label.role != "signal"]
@@ -63,14 +106,15 @@ class Dataset:
         """Datasets of one length as the columns of one."""
 
         def rows(first: int, last: int) -> NDArray[Any]:
-            return np.hstack([part.rows(first, last) for part in parts])
+            return np.array([column for part in parts for column in part.rows(first, min(last, length)).T]).T
 
+        length = min(part.length for part in parts)
         labels = [label for part in parts for label in part.labels]
         rates = {key: rate for part in parts for key, rate in part.rates.items()}
         start = next((part.start for part in parts if part.start is not None), None)
         return cls(
             name,
-            min(part.length for part in parts),
+            length,
             labels,
             rows if len(parts) > 1 else parts[0].rows,
             rates,

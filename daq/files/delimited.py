@@ -3,21 +3,25 @@
 import csv
 import io
 import re
+import tempfile
+import zipfile
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 
+from .decoding import decode
 from .labels import Label
+from .zips import check_expansion
 
 SPACES = " "
-_HEAD_BYTES, _HEAD_LINES, _CHUNK_CELLS = 2**18, 400, 2**20
+_HEAD_BYTES, _HEAD_LINES, _CHUNK_CELLS = 2**17, 400, 2**20
 _DIALECTS = [(sep, mark) for sep in ("\t", ";", ",", "|", SPACES) for mark in ".,"]
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "?", "inf", "-inf"}
 _MOMENT = re.compile(
@@ -72,14 +76,31 @@ def _merit(lines: list[str], separator: str, mark: str) -> tuple[float, int]:
     return round(sum(map(len, good)) / max(1, sum(map(len, cells))), 2), -len(cells)
 
 
-def sniff(path: Path) -> Layout:
+def as_text(path: Path, stack: ExitStack) -> Path:
+    """The file itself, or for a workbook its first sheet as CSV."""
+    if not zipfile.is_zipfile(path):
+        return path
+    with zipfile.ZipFile(path) as archive:
+        check_expansion(archive)
+    sheet = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "sheet.csv"
+    with path.open("rb") as file:
+        pd.read_excel(file, header=None, dtype=object, engine="openpyxl").to_csv(
+            sheet, sep=";", header=False, index=False
+        )
+    return sheet
+
+
+def decode_head(path: Path) -> tuple[str, list[str]]:
+    """A file's encoding, and its first whole lines."""
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
-    found = charset_normalizer.from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if found is None or "\0" in str(found):
-        raise ValueError("It is neither text nor a known kind of data file.")
-    lines = list(islice(io.StringIO(str(found).lstrip("\ufeff"), newline=None), _HEAD_LINES))
-    lines = lines[:-1] if len(head) == _HEAD_BYTES and len(lines) > 1 else lines
+    encoding, text = decode(head)
+    lines = list(islice(io.StringIO(text, newline=None), _HEAD_LINES))
+    return encoding, lines[:-1] if len(head) == _HEAD_BYTES and len(lines) > 1 else lines
+
+
+def sniff(path: Path) -> Layout:
+    encoding, lines = decode_head(path)
     sample = [line for line in lines if re.search(r"\d", line)]
     sample = sample[len(sample) // 2 :][-40:]
     separator, mark = max(_DIALECTS, key=lambda dialect: _merit(sample, *dialect))
@@ -112,7 +133,7 @@ def sniff(path: Path) -> Layout:
     labels, preamble = _headings(above, used)
     dated = [any(_MOMENT.fullmatch(row[i]) for row in later if i < len(row)) for i in range(len(labels) or used)]
     plain = [Label(f"column {i + 1}") for i in range(used)]
-    return Layout(found.encoding, separator, mark, skip, labels or plain, bool(labels), preamble, dated)
+    return Layout(encoding, separator, mark, skip, labels or plain, bool(labels), preamble, dated)
 
 
 def _headings(above: list[list[str]], width: int) -> tuple[list[Label], list[list[str]]]:
@@ -144,7 +165,7 @@ def _headings(above: list[list[str]], width: int) -> tuple[list[Label], list[lis
     return [Label.parse(name) for name in names], above[:-1]
 
 
-def frames(path: Path, layout: Layout, as_text: bool = False) -> Iterator[Any]:
+def frames(path: Path, layout: Layout, verbatim: bool = False, most: int | None = None) -> Iterator[Any]:
     """The rows below the headings, as pandas frames with numbered columns. Empty rows are left out."""
     width = len(layout.labels)
     with path.open(encoding=layout.encoding.replace("utf_8", "utf_8_sig"), errors="replace") as file:
@@ -158,14 +179,15 @@ def frames(path: Path, layout: Layout, as_text: bool = False) -> Iterator[Any]:
             names=range(width),
             index_col=False,
             skipinitialspace=True,
-            usecols=lambda column: column < width,
-            dtype=str if as_text else None,
+            usecols=range(width),
+            dtype=str if verbatim else None,
             keep_default_na=False,
-            na_values=[""] if as_text else ["", "nan", "NaN", "NAN"],
+            na_values=[""] if verbatim else ["", "nan", "NaN", "NAN"],
             low_memory=False,
+            nrows=most,
             chunksize=_CHUNK_CELLS // width,
         ):
-            yield frame.dropna(how="all") if as_text else frame
+            yield frame.dropna(how="all") if verbatim else frame
 
 
 def numbers(column: Any, decimal: str) -> tuple[Any, Any]:

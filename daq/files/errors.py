@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+SPECTRUM = "It holds a spectrum or other frequency data, not a time history. Give the samples themselves."
+
 
 class FileError(ValueError):
     """A file that cannot be used. The message names it."""
@@ -20,7 +22,7 @@ def about(path: Path | str) -> Iterator[None]:
     except (PermissionError, IsADirectoryError) as error:
         raise FileError(f"{path} cannot be opened: {error.strerror}. Give a file that you may read.") from error
     except Exception as error:
-        ours = type(error) is ValueError and str(error).endswith((".", "?"))
+        ours = type(error) is ValueError and str(error).endswith((".", "?")) and not str(error)[0].islower()
         cause = (
             error if ours else f"It is damaged, cut short or not what its name says ({error}). Copy or export it again."
         )

@@ -14,7 +14,7 @@ Role = Literal["time", "counter", "temperature", "load", "other", "signal"]
 _ROLES: dict[Role, str] = {
     "temperature": r"te?mp|temperatur[ea]?|thermo\w*|celsius|deg ?[cf]|t ?(air|amb\w*|ext|int)|°[cf]",
     "time": r"time|times|timestamps?|datetime|date|epoch|elapsed|utc|zeit|datum|uhrzeit|tempo|temps|x value"
-    r"|^(t|ts|secs?|seconds|millis|micros|hours?|days?|data|ora)$",
+    r"|^(t|ts|secs?|seconds|millis|micros|hours?|days?|ora)$",
     "counter": (
         r"index|idx|counter|seq|sequence|unnamed|^(samples?|records?|rows?|"
         r"scan|n|i|no|nr|id|count|#)( (no|nr|number|id))?$"
@@ -22,7 +22,7 @@ _ROLES: dict[Role, str] = {
     "load": r"load|force|tension|axial load|kraft|carico",
     "other": r"absolute|magnitude|comment|humidity|rh|battery|pressure|wind|"
     r"status|labels?|state|damaged?|score|threshold"
-    r"|std|sigma|damping|zeta|gyro\w*|latitude|longitude",
+    r"|std|sigma|damping|zeta|dp ?\d\w*|gyro\w*|latitude|longitude",
 }
 _SECONDS = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3, "millis": 1e-3, "us": 1e-6, "μs": 1e-6, "micros": 1e-6}
 _SECONDS |= {
@@ -128,7 +128,7 @@ def stated_rates(fields: Mapping[str, Any]) -> dict[str, tuple[float, float]]:
             continue
         digits, unit = found[1].rstrip(",.").replace(",", "."), found[2] or label.unit.casefold()
         if digits.count(".") > 1 or is_rate and isinstance(value, str) and re.fullmatch(r"[1-9]\d?,\d{3}", found[1]):
-            raise ValueError(f"{key} is given as {value!r}, which can be read in two ways. Write it like 2048.")
+            raise ValueError(f"Its {key} is given as {value!r}, which can be read in two ways. Write it like 2048.")
         if number := float(digits):
             mantissa, _, exponent = digits.partition("e")
             rounding = 0.5 * 10.0 ** (int(exponent or 0) - len(mantissa.partition(".")[2])) / number

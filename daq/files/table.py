@@ -1,6 +1,7 @@
 """Tables with a row for each record, such as frequencies or temperatures."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -10,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..model import suggestion
-from .delimited import Layout, frames, numbers, sniff
+from .delimited import Layout, as_text, frames, numbers, sniff
 from .errors import about
 from .labels import Label, Role
 from .times import from_numbers, parse_times
@@ -27,11 +28,12 @@ class Table:
 
     @classmethod
     def read(cls, path: Path, timezone: str = "UTC") -> Self:
-        with about(path):
+        with about(path), ExitStack() as stack:
             if path.stat().st_size > MAX_TABLE_BYTES:
                 raise ValueError(f"A table may have {MAX_TABLE_BYTES // 10**6} MB at most. Split it.")
-            layout = sniff(path)
-            cells = pd.concat(frames(path, layout, as_text=True), ignore_index=True)
+            text = as_text(path, stack)
+            layout = sniff(text)
+            cells = pd.concat(frames(text, layout, verbatim=True), ignore_index=True)
         # Repeated headings, notes and totals have words where the other rows have a number or a date.
         first = cells[0].fillna("").str.strip()
         wordy = numbers(first, layout.decimal)[1] & ~first.str.contains(r"^\d|\d:\d\d|\d{4}$").to_numpy(bool)

@@ -61,6 +61,12 @@ def from_numbers(values: NDArray[np.floating], seconds: float | None) -> NDArray
     return (values - 719529) * 86400 if 7.2e5 < known[0] < 7.7e5 and np.ptp(known) < len(known) / 2000 else values
 
 
+def parse_time(text: str, timezone: str) -> float:
+    import pandas as pd
+
+    return float(parse_times(pd.Series([text]), timezone)[0])
+
+
 def parse_times(texts: Any, timezone: str) -> NDArray[np.floating]:
     """Seconds for a pandas Series of dates or clock times in time order, with NaN for empty cells."""
     import pandas as pd

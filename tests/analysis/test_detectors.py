@@ -65,9 +65,7 @@ def test_pollard_finds_a_uniform_density():
     assert pollard_density(np.random.default_rng(0).uniform(0, 2, (4000, 2))) == pytest.approx(1000, rel=0.05)
 
 
-@pytest.mark.parametrize(
-    "detector", [MixtureDetector(), OCCNN(epochs=600), OCCNN2(epochs=600)], ids=str
-)
+@pytest.mark.parametrize("detector", [MixtureDetector(), OCCNN(epochs=600), OCCNN2(epochs=600)], ids=str)
 def test_curved_boundaries_pass_99_percent_and_little_else(detector):
     rng = np.random.default_rng(0)
     x = rng.uniform(-1, 1, 600)

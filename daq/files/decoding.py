@@ -1,0 +1,11 @@
+"""Bytes to text."""
+
+import charset_normalizer
+
+
+def decode(data: bytes) -> tuple[str, str]:
+    """The encoding and the text."""
+    found = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if found is None or "\0" in str(found):
+        raise ValueError("It is neither text nor a known kind of data file.")
+    return found.encoding, str(found).lstrip("\ufeff")

@@ -1,0 +1,158 @@
+"""Formats that instruments write: TDMS, LVM, UFF and WAV."""
+
+import logging
+import re
+from collections import defaultdict
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .dataset import Dataset, Reading
+from .errors import SPECTRUM
+from .labels import Label, stated_rates
+
+_LOAD_WHOLE_BYTES = 2**26
+MAX_WHOLE_FILE_BYTES = 2**31
+
+
+def refuse_over_limit(path: Path) -> None:
+    """For the formats that can only be read whole."""
+    if path.stat().st_size > MAX_WHOLE_FILE_BYTES:
+        raise ValueError("This format is read whole, up to 2 GiB. Split the file, or save it as HDF5, TDMS or .npy.")
+
+
+def read_tdms(path: Path, stack: ExitStack, how: Reading) -> list[Dataset]:
+    """A dataset for each group and rate. Groups that were sampled together also make one."""
+    from nptdms import TdmsFile
+    from nptdms.log import log_manager
+
+    log_manager.set_level(logging.ERROR)
+    handle = stack.enter_context(path.open("rb"))
+    file = TdmsFile.read(handle) if path.stat().st_size < _LOAD_WHOLE_BYTES else TdmsFile.open(handle)
+    notes = ["It was cut short; what is whole of it is read."] * file.file_status.incomplete_final_segment
+    signals, companions = defaultdict(list), []
+    for group in file.groups():
+        for channel in group.channels():
+            if len(channel) > 1 and channel.dtype.kind in "fiuM":
+                dataset = _tdms_channel(channel, file.properties | group.properties | channel.properties)
+                if dataset.labels[0].role == "signal":
+                    signals[group.name, *dataset.rates.values()].append(dataset)
+                else:
+                    companions.append((group.name, dataset))
+
+    def whole(name: str, parts: list[Dataset], groups: set[str]) -> Dataset:
+        first = Dataset.beside(name, parts)
+        beside = [
+            c.stretched_to(first)
+            for group, c in companions
+            if group in groups or group not in {key[0] for key in signals}
+        ]
+        return replace(Dataset.beside(name, [first, *filter(None, beside)]), notes=notes)
+
+    groups = [whole(key[0], parts, {key[0]}) for key, parts in signals.items()]
+    channels = [part for parts in signals.values() for part in parts]
+    distinct = len({part.labels[0].name for part in channels}) == len(channels)
+    alike = len({(part.length, part.start, *part.rates.values()) for part in channels}) == 1
+    if len(groups) < 2 or not alike or not (distinct or channels[0].start):
+        return groups
+    named = [
+        replace(p, labels=[Label(f"{key[0]}/{p.labels[0].name}", p.labels[0].unit)])
+        for key, parts in signals.items()
+        for p in parts
+    ]
+    together = whole("all groups", channels if distinct else named, {key[0] for key in signals})
+    return [together, *(replace(group, only_by_name=True) for group in groups)]
+
+
+def _tdms_channel(channel: Any, properties: dict[str, Any]) -> Dataset:
+    dated = channel.dtype.kind == "M"
+
+    def rows(first: int, last: int) -> NDArray[Any]:
+        values = channel[first:last][:, None]
+        return (values - np.datetime64(0, "s")) / np.timedelta64(1, "s") if dated else values
+
+    unit = str(properties.get("unit_string") or properties.get("NI_UnitDescription") or properties.get("unit") or "")
+    label = Label("time", "s") if dated else Label(channel.name, unit) if unit else Label.parse(channel.name)
+    # LabVIEW writes an increment of 1, and the year 1904, for a waveform that has no timing.
+    rates = stated_rates({key: value for key, value in properties.items() if (key, value) != ("wf_increment", 1.0)})
+    start = properties.get("wf_start_time")
+    if start is not None:
+        start = (start - np.datetime64(0, "s")) / np.timedelta64(1, "s") + properties.get("wf_start_offset", 0)
+    return Dataset(channel.name, len(channel), [label], rows, rates, start if start and start > 0 else None)
+
+
+def read_lvm(path: Path, stack: ExitStack, how: Reading) -> list[Dataset]:
+    """lvm_read takes the header. The body streams like any other text."""
+    import lvm_read
+
+    from .delimited import Layout, decode_head
+    from .text import parse_rows
+
+    encoding, lines = decode_head(path)
+    skip = next((i + 1 for i, line in enumerate(lines) if line.startswith("X_Value")), None)
+    if skip is None:
+        raise ValueError("Its LabVIEW header ends before the column names. Copy or export it again.")
+    separator = lines[skip - 1][len("X_Value")]
+    header = lvm_read.read_lines(lines[:skip], separator)
+    segment = header[header["Segments"] - 1]
+    names = lines[skip - 1].rstrip("\n").removesuffix(f"{separator}Comment").split(separator)
+    units = ["", *segment.get("Y_Unit_Label", []), *[""] * len(names)]
+    labels = [
+        Label("time", "s") if name == "X_Value" else Label(name, unit) for name, unit in zip(names, units, strict=False)
+    ]
+    if segment.get("X_Dimension", ["Time"])[0].startswith("Freq"):
+        raise ValueError(SPECTRUM)
+    body = "".join(lines[skip : skip + 20])
+    mark = "," if separator != "," and re.search(r"\d,\d", body) else "."
+    dataset = parse_rows(
+        path, stack, Layout(encoding, separator, mark, skip, labels, True, [], [False] * len(labels)), how
+    )
+    fields = {line.split(separator)[0]: line.split(separator)[1].strip() for line in lines[:skip] if separator in line}
+    start = (
+        f"{fields['Date']} {fields['Time'].replace(',', '.')[:15]}" if "Date" in fields and "Time" in fields else None
+    )
+    return [replace(dataset, rates=stated_rates({"Delta_X": fields.get("Delta_X", "")}), start=start)]
+
+
+def read_uff(path: Path, stack: ExitStack, how: Reading) -> list[Dataset]:
+    """Datasets 58 and 58b that are time responses. Those of one length and step stand side by side."""
+    import pyuff
+
+    refuse_over_limit(path)
+    file, alike = pyuff.UFF(str(path)), defaultdict(list)
+    functions = [file.read_sets(int(index)) for index in np.flatnonzero(np.asarray(file.get_set_types()) == 58)]
+    for each in functions:
+        if each["func_type"] > 1 or each["abscissa_spec_data_type"] == 18 or np.iscomplexobj(each["data"]):
+            continue
+        name = next((each[key] for key in ("rsp_ent_name", "id1") if each[key] not in ("", "NONE")), "node")
+        label = Label(
+            f"{name} {each['rsp_node']}:{each['rsp_dir']}" if len(functions) > 1 else name,
+            each["ordinate_axis_units_lab"].replace("NONE", ""),
+        )
+        even = each["abscissa_spacing"] == 1
+        part = Dataset.of_array(name, each["data"], {"dt": f"{each['abscissa_inc']:.5e}"} if even else {})
+        parts = alike[len(each["data"]), each["abscissa_inc"]]
+        if not even and not parts:
+            parts.append(Dataset.of_array("time", each["x"], {"unit": "s"}))
+        parts.append(replace(part, labels=[label], start=each["id3"] if re.search(r"\d:\d\d", each["id3"]) else None))
+    if functions and not alike:
+        raise ValueError(SPECTRUM)
+    return [Dataset.beside(f"{length} samples {step:g} s apart", parts) for (length, step), parts in alike.items()]
+
+
+def read_wav(path: Path, stack: ExitStack, how: Reading) -> list[Dataset]:
+    """Full scale is 1."""
+    import soundfile
+
+    file = stack.enter_context(soundfile.SoundFile(path))
+
+    def rows(first: int, last: int) -> NDArray[Any]:
+        file.seek(first)
+        return file.read(last - first, "float64" if file.subtype in ("DOUBLE", "PCM_32") else "float32", always_2d=True)
+
+    labels = [Label(f"channel {i + 1}") for i in range(file.channels)]
+    return [Dataset("sound", file.frames, labels, rows, {"header": (float(file.samplerate), 0.0)})]
