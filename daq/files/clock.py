@@ -51,7 +51,9 @@ def read_clock(times: Callable[[int, int], NDArray[np.float64]], length: int) ->
         raise ValueError("Its samples are not evenly spaced in time. Resample it evenly.")
     step = float(x @ y / (x @ x))
     stray = float(np.abs(y - step * x).max() / step)
-    runs = [(a, b, float(times(a, a + 1)[0])) for a, b in zip(edges, [*edges[1:], length], strict=True)]
+    starts = [float(times(edge, edge + 1)[0]) for edge in edges]
+    starts[0] = starts[0] if np.isfinite(starts[0]) else float(stamps[0] - rows[0] * step)
+    runs = list(zip(edges, [*edges[1:], length], starts, strict=True))
     return Clock(_tidy(1 / step, stray / counts.max() / 20), 2 * stray / counts.max(), runs, stray)
 
 

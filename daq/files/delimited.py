@@ -102,7 +102,7 @@ def decode_head(path: Path) -> tuple[str, list[str]]:
 def sniff(path: Path) -> Layout:
     encoding, lines = decode_head(path)
     sample = [line for line in lines if re.search(r"\d", line)]
-    sample = sample[len(sample) // 2 :][-40:]
+    sample = sample[len(sample) // 2 :][-16:]
     separator, mark = max(_DIALECTS, key=lambda dialect: _merit(sample, *dialect))
     rows = [_cells(line, separator) for line in lines]
 
@@ -146,15 +146,11 @@ def _headings(above: list[list[str]], width: int) -> tuple[list[Label], list[lis
     if not above:
         return [], []
     units = [cell.strip("()[]") for cell in above[-1]]
-    if (
-        len(above) > 1
-        and spans(above[-2])
-        and any(
-            Label("", unit).to_si()[2] != unit or unit.casefold() in ("s", "hz", "v", "°c", "m/s²")
-            for unit in units
-            if unit
-        )
-    ):
+    known = any(
+        Label("", unit).to_si()[2] != unit or unit.casefold() in ("s", "hz", "v", "°c", "m/s²") for unit in units
+    )
+    unlike_names = len(set(units)) < len(units) or units != above[-1] and above[-1][-1][:1] in "(["
+    if len(above) > 1 and spans(above[-2]) and (known or unlike_names):
         units += [""] * len(above[-2])
         return [Label(name, unit) for name, unit in zip(above[-2], units, strict=False) if name or unit], above[:-2]
     if not spans(above[-1]):

@@ -38,7 +38,7 @@ def parse_rows(path: Path, stack: ExitStack, layout: Layout, how: Reading) -> Da
     scratch = stack.enter_context(tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES))  # noqa: SIM115
     skipped: list[int] = []
     for chunk in _chunks(path, layout, dated, plain, how, skipped):
-        scratch.write(chunk.tobytes())
+        scratch.write(np.ascontiguousarray(chunk).data)
     row_bytes = 8 * len(labels)
 
     def rows(first: int, last: int) -> NDArray[Any]:
@@ -61,8 +61,19 @@ def _chunks(
         if not parsed:
             raise ValueError("It holds times, but no column of samples.")
         values, wordy = (np.column_stack(each) for each in zip(*parsed, strict=True))
+        if not dated and np.isfinite(values).all():
+            yield values
+            continue
+        values[np.isinf(values)] = np.nan
         # A row of headings or remarks has words and no numbers, or begins with a word.
-        text = wordy.any(axis=1) & np.isnan(values).all(axis=1) | wordy[:, 0] & (wordy[:, 0].mean() < 0.5)
+        text, numeric = wordy.any(axis=1) & np.isnan(values).all(axis=1), np.isfinite(values).mean(axis=0) > 0.2
+        if wordy[:, 0].any() and wordy[:, 0].mean() < 0.5:
+            text |= wordy[:, 0] & ~frame[plain[0]].str.contains(r"\d[.,]\d|^#\w+\W").to_numpy(bool, na_value=False)
+        if len(odd := np.argwhere(wordy & numeric & ~text[:, None])):
+            name, cell = layout.labels[plain[odd[0, 1]]].name, frame[plain[odd[0, 1]]].iloc[odd[0, 0]]
+            raise ValueError(
+                f"Column {name!r} holds {cell!r}, which is not a plain number. Correct it or leave the cell empty."
+            )
         empty = np.isnan(values).all(axis=1) & (len(layout.labels) > 1)
         skipped.append(int(text.sum()))
         if (drop := text | empty).any():

@@ -21,6 +21,7 @@ def hour(stem, clock, missing=()):
         if name not in missing
     }
     for name, degrees in (("PRE", 6), ("POS", 8)):
+        volts = "WS V WD V AT V R V H V TE V ADU V ADK V"
         head = volts + " TSPU1 \xb0C TDT2 \xb0C\n"
         files[f"{stem}{name}.env"] = head + f"{'1.5 ' * 8}{degrees} 3276.7\n" * 3 + "\nEnvScan started : Mon\n"
     return {name: text.encode("latin-1") for name, text in files.items()}
