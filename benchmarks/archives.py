@@ -29,7 +29,7 @@ def whole_process(*words, cores=None):
         with suppress(psutil.Error):
             peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children()]))
         with suppress(psutil.TimeoutExpired):
-            assert process.wait(0.02 if time.perf_counter() < started + 3 else 0.25) == 0, words
+            assert process.wait(0.02 if time.perf_counter() < started + 3 else 0.25) == 0 or words[0] == "status", words
             return time.perf_counter() - started, peak / 1e6
 
 

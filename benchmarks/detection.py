@@ -155,6 +155,7 @@ def waveforms():
                 "simulation": rod,
                 "records": {"duration": record_s, "every": 3600},
                 "structure": {"baseline": BASELINE},
+                "recording": {"enabled": False},
             }
             Monitor(Settings.model_validate(tables), folder).run()
             run = read_results(folder)

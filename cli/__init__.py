@@ -24,6 +24,8 @@ for command in (
     files.load,
     inspect.status,
     inspect.export,
+    inspect.report,
+    runs.notify,
     actions.ack,
     actions.note,
     actions.baseline,

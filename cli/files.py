@@ -116,7 +116,7 @@ def detect(
     from .. import monitor
     from ..monitor.settings import Watched
 
-    watched = Watched(baseline=baseline, detector=detector)
+    watched = Watched(baseline=baseline, detector=detector or "default")
     series, taken = monitor.read_series(table, o.names(columns), temperature, timezone)
     say("Columns taken: " + "; ".join(f"{role} {', '.join(found)}" for role, found in taken.items() if found) + ".")
     results = monitor.detect(series, watched.baseline, watched.detector, cleanse)

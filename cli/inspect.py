@@ -1,7 +1,9 @@
 """Commands that read a run."""
 
+import re
 import sys
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -12,15 +14,18 @@ from .console import print_json, print_scores
 def print_status(run: Path, structure: str | None = None, as_json: bool = False) -> int:
     """Prints the state of a run, and returns its severity."""
     from ..daq.files.times import spoken
-    from ..monitor.status import read_status
+    from ..monitor.status import CRITICAL, OK, UNKNOWN, WARNING, read_status
 
     statuses = read_status(run, structure)
-    worst = max(statuses, key=lambda each: each.severity)
+    statuses.sort(key=lambda each: (CRITICAL, UNKNOWN, WARNING, OK).index(each.severity))
+    worst = statuses[0]
     if as_json:
-        print_json({"state": worst.state, "structures": [each.to_json() for each in statuses]})
+        print_json(
+            {"state": worst.state, "monitor": worst.monitor, "structures": [each.to_json() for each in statuses]}
+        )
         return worst.severity
-    for each in sorted(statuses, key=lambda each: -each.severity):
-        print(f"{each.state.upper()}: {each.sentence}")
+    for each in statuses:
+        print(f"{('OK', 'WARNING', 'CRITICAL', 'UNKNOWN')[each.severity]} ({each.state}): {each.sentence}")
         if each.time is not None:
             frequencies = ", ".join(f"{hz:.3f}" for hz in each.frequencies_hz).replace("nan", "-")
             print(f"  {each.records} records, the last at {spoken(each.time)}: {frequencies or 'no modes'} Hz")
@@ -29,16 +34,15 @@ def print_status(run: Path, structure: str | None = None, as_json: bool = False)
                 f"  Smallest lasting change it can see: {', '.join(f'{hz:.2g}' for hz in each.smallest_change_hz)} Hz"
             )
         for alarm in each.alarms:
-            standing = ("up" if alarm.active else "cleared") + (", acknowledged" if alarm.acknowledged else "")
             print(
-                f"  Alarm {alarm.number}, {alarm.kind} ({standing}), from record "
+                f"  Alarm {alarm.number}, {alarm.kind} ({alarm.standing}), from record "
                 f"{alarm.first_record} at {spoken(alarm.time)}: {alarm.message}"
             )
     return worst.severity
 
 
 def status(run: o.Run, structure: o.Structure = None, as_json: o.Json = False) -> None:
-    """Say a run's state now. Exit status: 0 well, 1 needs a look, 2 damage."""
+    """Say a run's state now. Exit status: 0 well, 1 needs a look, 2 damage, 3 the monitor is stopped or stale."""
     raise typer.Exit(print_status(run, structure, as_json))
 
 
@@ -56,3 +60,21 @@ def export(
         print_scores(scores)
     else:
         results.write_csv(sys.stdout)
+
+
+def report(
+    run: o.Run,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Where to write it. By default, in the run folder.")
+    ] = None,
+    structure: o.Structure = None,
+) -> None:
+    """Write one self-contained HTML report."""
+    from ..monitor.report import make_report
+
+    page = make_report(run, structure)
+    out = out or run / (
+        "report.html" if structure is None else f"report-{re.sub(r'[^A-Za-z0-9]+', '-', structure)}.html"
+    )
+    out.write_text(page, encoding="utf-8")
+    print(out)

@@ -19,7 +19,9 @@ Timezone = Annotated[str, Option(metavar="ZONE", help="The zone of times that na
 Baseline = Annotated[
     str, Option(metavar="N", help="What to take as healthy: a count of records, or a duration such as 30d.")
 ]
-Detector = Annotated[str, Option(metavar="NAME", help="default, msd, pca, kpca, gmm, occnn, occnn2, or module:Class.")]
+Detector = Annotated[
+    str | None, Option(metavar="NAME", help="default, msd, pca, kpca, gmm, occnn, occnn2, or module:Class.")
+]
 DamageFrom = Annotated[
     int | None, Option(metavar="ROW", help="Score the result, given the row (from 0) where damage starts.")
 ]

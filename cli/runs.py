@@ -20,7 +20,8 @@ Out = Annotated[Path | None, Option(metavar="RUN", help="The run folder. One tha
 def _monitor(settings: "Settings", folder: Path, jobs: int | None, scheduler: str | None = None) -> None:
     """Runs to the end, or until Ctrl-C or SIGTERM."""
     from ..daq.files.times import spoken
-    from ..monitor.loop import Monitor, Update
+    from ..monitor.loop import Monitor
+    from ..monitor.pipeline import Update
     from ..monitor.workers import all_cores
 
     monitor = Monitor(settings, folder, jobs or (1 if settings.ni else all_cores()), scheduler=scheduler)
@@ -44,9 +45,9 @@ def _monitor(settings: "Settings", folder: Path, jobs: int | None, scheduler: st
 def demo(out: Annotated[Path | None, Option(metavar="RUN", help="Keep the run in this folder.")] = None) -> None:
     """Monitor a simulated tie-rod through baseline, health and corrosion."""
     from ..monitor.demo import story
-    from ..monitor.presets import preset
+    from ..monitor.presets import demo_settings
 
-    settings = preset()
+    settings = demo_settings()
     say("Monitoring a simulated 4 m tie-rod with one sensor, five minutes each hour, for 16 days.")
     with tempfile.TemporaryDirectory() as scratch:
         _monitor(settings, out or Path(scratch), None)
@@ -78,7 +79,9 @@ def run(settings: o.SettingsFile, out: Out = None, jobs: o.Jobs = None, as_json:
 
 
 def replay(
-    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Files, folders, patterns or zips.")],
+    paths: Annotated[
+        list[Path], Argument(metavar="PATH...", help="Files, folders, patterns or zips; or a run, for its recording.")
+    ],
     out: Annotated[Path, Option(metavar="RUN", help="The run folder. One that exists is resumed.")],
     baseline: o.Baseline,
     rate: o.Rate = None,
@@ -93,7 +96,7 @@ def replay(
     thermometer: Annotated[
         str | None, Option(metavar="COLUMN", help="Which T column of the Z-24's .env files.")
     ] = None,
-    detector: o.Detector = "default",
+    detector: o.Detector = None,
     method: o.Method = None,
     snr_db: Annotated[float | None, Option(metavar="DB", help="Add white noise at this signal-to-noise ratio.")] = None,
     bits: Annotated[int | None, Option(metavar="N", help="Quantize to this many bits.")] = None,
@@ -104,19 +107,24 @@ def replay(
     as_json: o.Json = False,
 ) -> None:
     """Monitor files, with no settings file."""
-    from ..monitor.settings import Settings
+    from ..daq import Files
+    from ..monitor.replays import replay_settings
 
-    files = {"paths": [path.absolute() for path in paths], "temperature": temperature and temperature.absolute()}
-    files |= {"rate_hz": rate, "variable": variable, "channels": o.names(channels), "timezone": timezone}
-    files |= {"watch": watch, "thermometer": thermometer}
-    tables = {
-        "speed": speed,
-        "files": files,
-        "records": {"duration": record},
-        "impairments": {"snr_db": snr_db, "bits": bits},
-        "structure": {"baseline": baseline, "detector": detector, "method": method, "band_hz": band},
-    }
-    _monitor(Settings.model_validate(tables), out, jobs, scheduler)
+    files = Files(
+        paths=tuple(path.absolute() for path in paths),
+        temperature=temperature and temperature.absolute(),
+        rate_hz=rate,
+        variable=variable,
+        channels=o.names(channels),
+        timezone=timezone,
+        watch=watch,
+        thermometer=thermometer,
+    )
+    structure = {"baseline": baseline, "detector": detector, "method": method, "band_hz": band}
+    settings = replay_settings(
+        files, speed, records={"duration": record}, impairments={"snr_db": snr_db, "bits": bits}, structure=structure
+    )
+    _monitor(settings, out, jobs, scheduler)
     print_status(out, as_json=as_json)
 
 
@@ -129,3 +137,19 @@ def simulate(settings: o.SettingsFile, out: Annotated[Path, Option(metavar="FOLD
         for count, done in enumerate(monitor.simulate(monitor.load_settings(settings), out), 1):
             show(f"record {count}", done)
     print(f"Wrote {count} records and truth.csv to {out}.")
+
+
+def notify(settings: o.SettingsFile) -> None:
+    """Send a test notice to each target in a settings file."""
+    from ..monitor.notices import targets
+    from ..monitor.settings import load_settings
+
+    if not (found := targets(load_settings(settings).notices)):
+        raise ValueError(f"{settings} names no one to tell. Add `urls` under [notices].")
+    if failed := [
+        each.name for each in found if not each.send("modewatch test notice", "Alarms will reach you this way.")
+    ]:
+        raise ValueError(
+            f"{' and '.join(failed)} did not take the notice. Check the address, the password and the server."
+        )
+    print(f"Sent a test notice to {len(found)} of {len(found)} targets.")

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import chain
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
-from .block import Block, Channel, Gap, Item, split_at_gaps
+from .block import Block, Channel, Gap, Idle, Item, split_at_gaps
 from .model import HOUR_S, Duration, Fraction, Model, suggestion
 from .source import Source, Wrapper
 
@@ -52,6 +51,9 @@ class Impairments(Model):
         return bool(self.model_dump(exclude_defaults=True).keys() - {"seed", "signal_rms", "full_scale"})
 
 
+_NONE = Impairments()
+
+
 @dataclass(frozen=True)
 class Levels:
     """Each channel's offset, rms and peak about the offset over a source's first seconds, and their start."""
@@ -63,7 +65,7 @@ class Levels:
 
     @classmethod
     def measure(cls, samples: NDArray[np.floating], start: float) -> Self:
-        samples = samples.astype(float)
+        samples = np.nan_to_num(samples.astype(float))
         offset = samples.mean(axis=0)
         peak = np.abs(samples - offset).max(axis=0)
         return cls(start, offset.tolist(), samples.std(axis=0).tolist(), peak.tolist())
@@ -124,7 +126,7 @@ def impair(block: Block, how: Impairments, levels: Levels) -> Iterator[Block | G
 
 
 class Impaired(Wrapper):
-    """Applies `impairments`, which may change at any moment. `levels` are measured once, unless given."""
+    """Applies `impairments`, and then each of `changes` from its time on. `levels` are measured once, unless given."""
 
     def __init__(
         self,
@@ -134,30 +136,43 @@ class Impaired(Wrapper):
         on_levels: Callable[[Levels], None] = lambda levels: None,
     ) -> None:
         super().__init__(source)
-        self.impairments = impairments
-        self.levels = levels
-        self._on_levels = on_levels
+        self.impairments, self.levels, self._on_levels = impairments, levels, on_levels
+        self.changes: list[tuple[float, Impairments]] = []
 
     def __iter__(self) -> Iterator[Item]:
-        items = iter(self.source)
-        for item in items:
-            if not isinstance(item, Block) or not self.impairments.active:
+        heard: list[Block] = []
+        held: list[Item] = []  # what waits for the levels
+        for item in self.source:
+            if isinstance(item, Block) and not self.levels:
+                heard.append(item)
+                if sum(len(block.samples) for block in heard) >= MEASURE_S * item.rate_hz:
+                    self._measure(heard)
+            if isinstance(item, Idle) and not item.take_ended:
                 yield item
                 continue
-            held = [item] if self.levels else self._measure(item, items)
-            assert self.levels
-            for each in held:
-                yield from impair(each, self.impairments, self.levels) if isinstance(each, Block) else [each]
-
-    def _measure(self, first: Block, rest: Iterator[Item]) -> list[Item]:
-        """Reads the first seconds ahead, and returns what it read."""
-        held, samples, wanted = [], [], max(2, round(MEASURE_S * first.rate_hz))
-        for item in chain([first], rest):
             held.append(item)
-            if isinstance(item, Block):
-                samples.append(item.samples[:wanted])
-            if sum(map(len, samples)) >= wanted:
-                break
-        self.levels = Levels.measure(np.concatenate(samples)[:wanted], first.start)
+            if self.levels or not any(self._due(each).active for each in held):
+                yield from self._release(held)
+        if held:
+            self._measure(heard)
+            yield from self._release(held)
+
+    def _due(self, item: Item) -> Impairments:
+        if not isinstance(item, Block):
+            return _NONE
+        return next((how for at, how in reversed(self.changes) if at <= item.start + 1e-4), self.impairments)
+
+    def _measure(self, heard: list[Block]) -> None:
+        wanted = max(2, round(MEASURE_S * heard[0].rate_hz))
+        self.levels = Levels.measure(
+            np.concatenate([block.samples[:wanted] for block in heard])[:wanted], heard[0].start
+        )
         self._on_levels(self.levels)
-        return held
+        heard.clear()
+
+    def _release(self, held: list[Item]) -> Iterator[Item]:
+        while held:
+            how = self._due(item := held.pop(0))
+            yield from (
+                impair(item, how, self.levels) if how.active and self.levels and isinstance(item, Block) else [item]
+            )

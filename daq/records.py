@@ -45,6 +45,10 @@ class Record:
     channels: tuple[Channel, ...]
     slow: Mapping[str, float]
 
+    @property
+    def end(self) -> float:
+        return self.start + len(self.samples) / self.rate_hz
+
 
 def refuse_huge(values: int) -> None:
     if values > MAX_RECORD_VALUES:
@@ -57,10 +61,11 @@ def refuse_huge(values: int) -> None:
 class Cutter:
     """Collects blocks into records. A record never spans two takes, and one under half full is dropped."""
 
-    def __init__(self, schedule: Schedule) -> None:
+    def __init__(self, schedule: Schedule, origin: int | None = None) -> None:
+        """Records count from the sample numbered `origin`, or else from the first that is fed."""
         self._schedule = schedule
         self._parts: list[Block] = []
-        self._origin: int | None = None
+        self._origin = origin
         self._next = 0
 
     def feed(self, block: Block) -> Iterator[Record]:

@@ -93,7 +93,6 @@ class Replay(Source):
         self._seen: dict[Path, tuple[tuple[int, float], float]] = {}
         self._failed: dict[Path, tuple[int, float]] = {}
         self._end, self._next, self._last_size = after, 0, np.inf
-        self.progress: float | None = None
 
     def __iter__(self) -> Iterator[Item]:
         while self._files.watch:

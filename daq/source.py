@@ -13,7 +13,9 @@ TICK_S = 0.1
 class Source(ABC):
     """Constructing touches nothing, entering opens, iterating yields items in time order, leaving closes."""
 
-    live = False  # a live source's samples cannot be had again
+    live = False  # its samples cannot be had again
+    numbered = False  # its sample 0 starts a record, even if that sample is not delivered
+    progress: float | None = None  # the share delivered, if it has an end
 
     def stop(self) -> None:
         """Asks a live source to end, once it has delivered what it has read."""
@@ -33,7 +35,7 @@ class Wrapper(Source):
     """A source that changes what another delivers."""
 
     def __init__(self, source: Source) -> None:
-        self.source = source
+        self.source, self.live = source, source.live
 
     def __enter__(self) -> Self:
         self.source.__enter__()

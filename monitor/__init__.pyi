@@ -2,6 +2,7 @@ from .actions import Action as Action
 from .archive import simulate as simulate
 from .loop import Monitor as Monitor
 from .presets import preset as preset
+from .report import make_report as make_report
 from .requests import submit as submit
 from .results import read_results as read_results
 from .settings import Settings as Settings

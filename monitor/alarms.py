@@ -22,6 +22,10 @@ class Alarm:
     active: bool = True
     acknowledged: bool = False
 
+    @property
+    def standing(self) -> str:
+        return ("up" if self.active else "cleared") + ", acknowledged" * self.acknowledged
+
 
 @dataclass
 class Alarms:

@@ -13,7 +13,8 @@ def sentence(error: BaseException) -> str:
             return f"The setting {where} is missing. Add it."
         if first["type"] == "value_error":
             return (f"{where}: " if where else "") + first["msg"].removeprefix("Value error, ")
-        return f"{where}: {first['msg']}, not {first['input']!r}."
+        shown = "" if "notices" in where else f", not {first['input']!r}"  # a URL may hold a secret
+        return f"{where}: {first['msg']}{shown}."
     if isinstance(error, OSError) and error.strerror:
         return (
             f"{error.filename or 'A file'} cannot be used: {error.strerror}. "

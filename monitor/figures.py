@@ -1,5 +1,11 @@
-"""Matplotlib figures for files and reports."""
+"""Matplotlib figures for files and reports, and the pages that hold them."""
 
+import base64
+import io
+from pathlib import Path
+from typing import Any
+
+import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
@@ -73,3 +79,20 @@ def identification_figure(
     figure.suptitle(title, parse_math=False)
     figure.legend(loc="outside lower center", ncols=5, frameon=False)
     return figure
+
+
+def render_page(template: str, **values: Any) -> str:
+    """An HTML page in which all text is escaped and all figures are embedded."""
+
+    def picture(figure: Figure) -> str:
+        figure.savefig(buffer := io.BytesIO(), format="png", dpi=150)
+        return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
+
+    pages = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True, trim_blocks=True
+    )
+    pages.filters |= {
+        "picture": picture,
+        "number": lambda value, style: format(value, style) if np.isfinite(value) else "–",
+    }
+    return pages.get_template(template).render(values)

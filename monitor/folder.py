@@ -1,7 +1,7 @@
 """Claiming a run folder for writing."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +9,7 @@ import tomli_w
 from filelock import FileLock, Timeout
 
 from .settings import Settings
-from .store import DATABASE, Store
-
-LOCK = "writer.lock"
+from .store import DATABASE, LOCK, Store
 
 
 def refuse_occupied(folder: Path) -> None:
@@ -20,15 +18,9 @@ def refuse_occupied(folder: Path) -> None:
 
 
 def to_toml(settings: Settings) -> str:
-    return tomli_w.dumps(settings.model_dump(mode="json", exclude_unset=True, exclude_none=True))
-
-
-def has_writer(folder: Path) -> bool:
-    try:
-        with FileLock(folder / LOCK, timeout=0):
-            return False
-    except Timeout:
-        return True
+    return tomli_w.dumps(
+        settings.model_dump(mode="json", exclude={"notices", "origin"}, exclude_unset=True, exclude_none=True)
+    )
 
 
 @contextmanager
@@ -44,7 +36,7 @@ def claim(folder: Path, settings: Settings) -> Iterator[Store]:
             f"Another modewatch is writing to {folder}. Stop it first, or choose another folder."
         ) from None
     with lock, Store(folder, write=True) as store:
-        if store.get("until") is None:
+        if store.get("until") is None and not any(folder.glob("recording/*/*")):
             store.query("DELETE FROM meta WHERE key LIKE 'memory %' OR key IN ('levels', 'files are like')")
             store.query("DELETE FROM files")
         elif changed := _difference(Settings.model_validate(store.get("settings")).identity(), settings.identity()):
@@ -52,9 +44,10 @@ def claim(folder: Path, settings: Settings) -> Iterator[Store]:
                 f"{changed}, so new results would not compare with those in {folder}. "
                 "Put the setting back, or choose a new folder with --out."
             )
-        store.put("settings", settings.model_dump(mode="json"))
+        store.put("settings", settings.model_dump(mode="json", exclude={"notices"}, exclude_unset=True))
         store.put("structures", [each.name for each in settings.structure])
-        (folder / "settings.toml").write_text(to_toml(settings), encoding="utf-8")
+        with suppress(OSError):  # only a copy for people, which a full disk must not make fatal
+            (folder / "settings.toml").write_text(to_toml(settings), encoding="utf-8")
         yield store
 
 

@@ -1,12 +1,15 @@
 """Stored rows as arrays."""
 
+import json
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ..analysis.modes import Mode
 from ..analysis.series import Series
-from .store import Row
+from .store import Row, Store
 
 
 def pack_tracks(found: Mapping[int, Mode]) -> bytes:
@@ -23,3 +26,36 @@ def to_series(rows: Sequence[Row], followed: Sequence[int]) -> Series:
     table[:, row_of[entry], column] = entries[entry, 1:].T
     conditions = np.array([(row.temperature_c, row.load_n, row.time) for row in rows], float).reshape(-1, 3)
     return Series(*table, *conditions.T)
+
+
+@dataclass(frozen=True, eq=False)
+class Details:
+    """What one record showed. `found` has its modes, tones, stable poles, channels and their levels."""
+
+    found: dict[str, Any]
+    frequency_hz: np.ndarray
+    decibels: np.ndarray
+
+
+def read_details(store: Store, structure: str, number: int) -> Details:
+    [(text, density)] = store.query(
+        "SELECT found, density FROM details WHERE structure = ? AND number = ?", structure, number
+    )
+    found, decibels = json.loads(text), np.frombuffer(density, "<f2").astype(float)
+    return Details(found, np.linspace(0, found["rate_hz"] / 2, len(decibels)), decibels)
+
+
+def baseline_spectrum(store: Store, structure: str) -> tuple[np.ndarray, np.ndarray] | None:
+    """Frequencies and decibels: the median over some records spread through the baseline."""
+    numbers = store.query("SELECT number FROM records WHERE structure = ? AND use = 'baseline'", structure)
+    some = [read_details(store, structure, number) for (number,) in numbers[:: 1 + len(numbers) // 40]]
+    if not some:
+        return None
+    frequency_hz = some[0].frequency_hz[1:]
+    return frequency_hz, np.median([np.interp(frequency_hz, each.frequency_hz, each.decibels) for each in some], axis=0)
+
+
+def stretches(marked: np.ndarray) -> list[tuple[int, int]]:
+    """The first and last index of each run of True."""
+    edges = np.flatnonzero(np.diff(marked, prepend=False, append=False)).tolist()
+    return [(first, last - 1) for first, last in zip(edges[::2], edges[1::2], strict=True)]

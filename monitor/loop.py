@@ -1,39 +1,33 @@
 """The loop that live runs, replays and the demo all share."""
 
-import logging
 import threading
 import time
-from collections import deque
-from collections.abc import Callable
-from concurrent.futures import Future
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 
 from ..daq import Block, Cutter, Gap, Idle, Impaired, Levels, Paced, Record, Source
+from ..daq.model import DAY_S
+from ..daq.recording import Recorder, Recording
 from ..daq.source import TICK_S
-from .alarms import Alarm
-from .folder import claim
+from .controls import Controls
+from .folder import claim, to_toml
+from .live import Publisher
+from .notices import Courier
+from .pipeline import Pipeline, Update
 from .requests import Desk
+from .retention import prune
 from .settings import Settings
-from .sources import make_source, read_temperatures
-from .store import Row, Store
-from .summary import Summary, summarize
-from .watch import Watch
+from .sources import earlier_events, make_source
+from .status import statuses
+from .store import Store
 from .workers import Workers, workers
 
-log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Update:
-    """What just happened to a structure. `done` is the share of the source that is read, if it has an end."""
-
-    structure: str
-    row: Row | None
-    alarms: list[Alarm]
-    done: float | None
+RECORDING = "recording"
+_PULSE_S = 5.0
 
 
 class Monitor:
@@ -47,117 +41,137 @@ class Monitor:
         source: Source | None = None,
         scheduler: str | None = None,
     ) -> None:
-        self.settings, self.folder, self.jobs, self.source = settings, Path(folder), jobs, source
-        self.scheduler = scheduler
-        self._stopping = threading.Event()
+        self.settings, self.folder, self.jobs, self.source, self.scheduler = (
+            settings,
+            Path(folder),
+            jobs,
+            source,
+            scheduler,
+        )
+        self.stopping = threading.Event()
 
     def stop(self) -> None:
         """Asks `run` to finish what it has read, and return. Any thread may call it."""
-        self._stopping.set()
+        self.stopping.set()
 
     def run(self, on_update: Callable[[Update], None] = lambda update: None) -> None:
         with (
             claim(self.folder, self.settings) as store,
+            closing(Courier(self.settings.notices, store)) as courier,
             workers(self.jobs, self.scheduler) as pool,
         ):
-            after = store.get("until", -np.inf)
-            source = self.source or make_source(self.settings, store, after)
-            pipeline = _Pipeline(self.settings, store, pool, lambda: getattr(source, "progress", None), on_update)
-            levels = store.get("levels")
-            impaired = Impaired(
-                Paced(source, 0 if source.live else self.settings.speed),
-                self.settings.impairments,
-                levels and Levels(**levels),
-                lambda measured: store.put("levels", asdict(measured)),
-            )
-            cutter = Cutter(self.settings.schedule)
-            with impaired:
-                for item in impaired:
-                    if isinstance(item, Block) and item.end > after + 0.5 / item.rate_hz:
-                        for record in cutter.feed(item.part(round(max(after - item.start, 0) * item.rate_hz), 2**62)):
-                            pipeline.add(record)
-                    elif isinstance(item, Gap) and item.end > after:
-                        pipeline.add(item)
-                    elif isinstance(item, Idle) and item.take_ended:
-                        for record in cutter.flush():
-                            pipeline.add(record)
-                    pipeline.drain(2 * pool.slots)
-                    pipeline.attend()
-                    if self._stopping.is_set():
-                        source.stop()
-                        if not source.live:
-                            break
-                if not self._stopping.is_set():
-                    for record in cutter.flush():
-                        pipeline.add(record)
-            pipeline.drain(0)
-            if store.get("until") is None and not self._stopping.is_set():
+            store.put("ended", None)
+            _Session(self, store, courier, pool, on_update).run()
+            if store.get("until") is None and not self.stopping.is_set():
                 raise ValueError("The source ended before half a record was read. Use shorter records, or more data.")
+            store.put("ended", "stopped" if self.stopping.is_set() else "finished")
 
 
-class _Pipeline:
-    """Summarizes records on the executor, in any order, and judges them here, in time order."""
+class _Session:
+    """A run, from one start to one stop."""
 
     def __init__(
-        self,
-        settings: Settings,
-        store: Store,
-        pool: Workers,
-        done: Callable[[], float | None],
-        on_update: Callable[[Update], None],
+        self, monitor: Monitor, store: Store, courier: Courier, pool: Workers, on_update: Callable[[Update], None]
     ) -> None:
-        self._settings, self._store, self._pool = settings, store, pool
-        self._done, self._on_update = done, on_update
-        self.watches = [Watch(each, store) for each in settings.structure]
-        self._pending: deque[Gap | tuple[float, Future[list[Summary]]]] = deque()
-        self._desk, self._attended = Desk(store, self.watches), -np.inf
-        self.attend()
-        files = settings.files
-        self._temperature = (
-            read_temperatures(files.temperature, files.timezone) if files and files.temperature else None
+        self._settings = settings = monitor.settings
+        self._store, self._courier, self._stopping = store, courier, monitor.stopping
+        self._source, self._recorder, self._after = self._open(monitor.source)
+        feed = self._recorder or self._source
+        self._cutter = Cutter(settings.schedule, 0 if feed.numbered else None)
+        self._paced, levels = Paced(feed, 0 if feed.live else settings.speed), store.get("levels")
+        self._items = Impaired(
+            self._paced, settings.impairments, levels and Levels(**levels), lambda new: store.put("levels", asdict(new))
         )
+        self._controls = Controls(self._source, self._paced, self._items, monitor.stop)
+        self._pipeline = Pipeline(
+            settings, store, pool, lambda u: on_update(replace(u, done=self._source.progress)), self._replay_events
+        )
+        self._desk, self._publisher = Desk(store, self._pipeline.watches, self._controls), Publisher(store)
+        earlier = earlier_events(settings)
+        self._events = [event for event in earlier if event.get("structure") in store.get("structures")]
+        for event in [*earlier, *store.events()]:
+            if event["kind"] == "impair" or event["kind"] == "simulate" and settings.simulation:
+                self._controls(event)
+        self._controls.reached = max(self._after, 0.0)
+        self._ticked = self._pulsed = -np.inf
+        self._trouble: str | None | bool = False
 
-    def add(self, item: Record | Gap) -> None:
-        if isinstance(item, Gap):
-            self._pending.append(item)
+    def _open(self, given: Source | None) -> tuple[Source, Recorder | None, float]:
+        """The source, its recorder, and the time to analyse from."""
+        settings, store, folder = self._settings, self._store, self._store.folder / RECORDING
+        until = store.get("until", -np.inf)
+        # A recording's times may have been steered, so it is played from a little early. The stub is no record.
+        early = until - min(2.0, (settings.schedule.duration or 0) / 4)
+        if not settings.keeps_samples:
+            source = given or make_source(settings, store, until, early)
+            return source, None, early if source.numbered else until
+        source = given or make_source(settings, store, Recording(folder).last()[0])
+        return source, Recorder(source, folder, to_toml(settings), early), early
+
+    def run(self) -> None:
+        self._attend()
+        with self._items:
+            for item in self._items:
+                if isinstance(item, Block) and item.end > self._after + 0.5 / item.rate_hz:
+                    self._add(
+                        self._cutter.feed(item.part(round(max(self._after - item.start, 0) * item.rate_hz), 2**62))
+                    )
+                    self._publisher.add(item)
+                    self._controls.reached = item.end
+                elif isinstance(item, Gap):
+                    self._pipeline.add_gap(item)
+                elif isinstance(item, Idle) and item.take_ended:
+                    self._add(self._cutter.flush())
+                self._attend()
+                while self._controls.paused and not self._stopping.wait(TICK_S):
+                    self._attend()
+                if self._stopping.is_set():
+                    self._source.stop()
+                    if not self._source.live:
+                        break
+            # A record that a stop cuts short is finished when the run resumes, if its samples can be had again.
+            if not self._stopping.is_set() or self._source.live and not self._recorder:
+                self._add(self._cutter.flush())
+        self._pipeline.drain(everything=True)
+        self._replay_events()
+        self._desk.attend()
+
+    def _add(self, records: Iterable[Record]) -> None:
+        for record in records:
+            self._pipeline.add(record, self._controls.spoiled(record))
+
+    def _replay_events(self) -> None:
+        """Does again, at the same point, what people did to the run that made the recording being replayed."""
+        while self._events and self._events[0]["time"] <= self._store.get("until", 0.0) + 1e-3:
+            event = self._events.pop(0)
+            self._desk.handle(event["id"], event)
+
+    def _attend(self) -> None:
+        """All that is not samples, a few times a second."""
+        self._pipeline.drain()
+        if (now := time.monotonic()) < self._ticked + TICK_S:
             return
-        if self._temperature:
-            degrees = self._temperature(item.start + len(item.samples) / item.rate_hz / 2)
-            if np.isnan(degrees):
-                log.warning(
-                    "The temperature table has no row within three hours of some records. "
-                    "Check its dates and --timezone."
-                )
-            item = replace(item, slow={**item.slow, "temperature": degrees})
-        self._pending.append((item.until, self._pool.submit(summarize, item, self._settings.structure)))
-        self.drain(2 * self._pool.slots)
+        self._ticked, asked = now, self._desk.attend()
+        self._publisher.publish()
+        trouble = self._store.trouble or self._recorder and self._recorder.trouble
+        if trouble != self._trouble:
+            self._trouble = trouble
+            self._pipeline.change(lambda index, watch: watch.cannot_write(trouble, self._controls.reached))
+        self._courier.attend()
+        if asked or now > self._pulsed + _PULSE_S:
+            self._pulsed = now
+            self._pulse()
 
-    def attend(self) -> None:
-        if time.monotonic() > self._attended + TICK_S:
-            self._desk.attend()
-            self._attended = time.monotonic()
-
-    def drain(self, leave: int) -> None:
-        """Judges what is ready, and waits until no more than `leave` are pending."""
-        while self._pending and (
-            len(self._pending) > leave or isinstance(first := self._pending[0], Gap) or first[1].done()
-        ):
-            self._commit(self._pending.popleft())
-
-    def _commit(self, item: Gap | tuple[float, Future[list[Summary]]]) -> None:
-        summaries = [] if isinstance(item, Gap) else item[1].result()
-        updates = []
-        with self._store.transaction():
-            for index, watch in enumerate(self.watches):
-                alarms = watch.memory.referee.alarms
-                before = alarms.count
-                row = watch.lose(item) if isinstance(item, Gap) else watch.step(summaries[index])
-                changed = [*alarms.cleared, *(alarm for alarm in alarms.up if alarm.number > before)]
-                updates.append(Update(watch.name, row, changed, self._done()))
-                watch.save()
-            if isinstance(item, Gap):
-                self._store.add_gap(item.start, item.end, item.cause)
-            else:
-                self._store.put("until", item[0])
-        for update in updates:
-            self._on_update(update)
+    def _pulse(self) -> None:
+        store, settings, now = self._store, self._settings, time.time()
+        store.return_to_disk()
+        store.put(
+            "pulse", {"at": now, "paused": self._controls.paused, "speed": self._paced.speed, "live": self._source.live}
+        )
+        if settings.notices.daily and abs(now - store.get("signed_at", 0)) > DAY_S:
+            store.post("modewatch is running", "\n".join(each.sentence for each in statuses(store)))
+            store.put("signed_at", now)
+        keep_s, until = settings.recording.keep, store.get("until", 0)
+        if keep_s and until > store.get("pruned_until", 0) + min(keep_s, DAY_S):
+            prune(store, Recording(store.folder / RECORDING), keep_s, settings.schedule.duration or 0)
+            store.put("pruned_until", until)

@@ -3,7 +3,7 @@
 import tomllib
 from importlib.resources import files
 
-from .settings import Settings
+from .settings import Keeping, Settings
 
 KINDS = ("tie-rod", "bridge", "ni")
 
@@ -12,6 +12,10 @@ def template(kind: str) -> str:
     if kind.lower() not in KINDS:
         raise ValueError(f"There is no kind {kind!r}. Choose from: {', '.join(KINDS)}.")
     return (files("modewatch.monitor") / "templates" / f"{kind.lower()}.toml").read_text(encoding="utf-8")
+
+
+def demo_settings() -> Settings:
+    return preset().model_copy(update={"recording": Keeping(enabled=False)})
 
 
 def preset(kind: str = "tie-rod") -> Settings:

@@ -4,15 +4,16 @@ import json
 import time
 import uuid
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from ..daq.files.times import parse_time
 from .actions import Action, apply
-from .folder import claim, has_writer
+from .folder import claim
 from .settings import Settings
-from .store import Store
+from .store import Store, has_writer
 from .watch import Watch
 
 REQUESTS = "requests"
@@ -30,13 +31,16 @@ def leave(folder: Path, request: Request) -> str:
     return name
 
 
-def submit(folder: Path | str, action: Action) -> str:
+def submit(folder: Path | str, action: Action | Request) -> str:
     """Has the run's writer apply an action, or applies it here if there is none. Says what was done."""
     folder = Path(folder)
     with Store(folder) as store:
-        name, deadline = leave(folder, asdict(action)), time.monotonic() + _PATIENCE_S
+        name, deadline = (
+            leave(folder, asdict(action) if isinstance(action, Action) else action),
+            time.monotonic() + _PATIENCE_S,
+        )
         while not (logged := store.query("SELECT event FROM events WHERE id = ?", name)):
-            if not has_writer(folder):
+            if has_writer(folder) is False:
                 settings = Settings.model_validate(store.get("settings"))
                 with claim(folder, settings) as writable:
                     Desk(writable, [Watch(each, writable) for each in settings.structure]).attend()
@@ -69,10 +73,14 @@ class Desk:
     ) -> None:
         self._store, self._watches, self._controls = store, {watch.name: watch for watch in watches}, controls
 
-    def attend(self) -> None:
-        for path in sorted((self._store.folder / REQUESTS).glob("*.json")):
-            self.handle(path.stem, json.loads(path.read_text(encoding="utf-8")))
+    def attend(self) -> bool:
+        """Handles the requests that wait, and says whether there were any."""
+        waiting = sorted((self._store.folder / REQUESTS).glob("*.json"))
+        for path in waiting:
+            with suppress(json.JSONDecodeError):  # a power cut can leave a request empty
+                self.handle(path.stem, json.loads(path.read_text(encoding="utf-8")))
             path.unlink()
+        return bool(waiting)
 
     def handle(self, name: str, request: Request) -> None:
         """Applies a request once, wholly or not at all."""

@@ -21,10 +21,11 @@ from ..daq import Channel, Files, Impairments, Schedule
 from ..daq.files.decoding import decode
 from ..daq.files.errors import about
 from ..daq.impair import channel_indices
-from ..daq.model import Lower, Model, seconds, suggestion
+from ..daq.model import Duration, Lower, Model, seconds, suggestion
 from ..daq.ni.config import NI
 from ..sim import Scenario
 from .errors import sentence
+from .notices import Notices
 
 MAX_SETTINGS_BYTES = 1_000_000
 
@@ -47,7 +48,7 @@ def _detector(name: str) -> str:
 class Watched(Model):
     """One structure. `baseline` is a count of records or a duration; `temperature` and `load` name slow channels."""
 
-    name: str = Field(default="structure", min_length=1, max_length=100)
+    name: str = Field(default="structure", pattern=r"^[^\x00-\x1f]{1,100}$")
     channels: tuple[int | str, ...] = ()
     temperature: str = "temperature"
     load: str = "load"
@@ -65,6 +66,13 @@ class Plugin(Model):
     options: dict[str, Any] = {}
 
 
+class Keeping(Model):
+    """Raw samples are recorded unless they come from files. Those older than `keep` are deleted, if that is set."""
+
+    enabled: bool = True
+    keep: Duration | None = Field(default=None, gt=0)
+
+
 class Settings(Model):
     """`speed` is a multiple of real time for simulations and files, or 0 for as fast as possible."""
 
@@ -75,6 +83,9 @@ class Settings(Model):
     ni: NI | None = None
     records: Schedule = Schedule()
     impairments: Impairments = Impairments()
+    recording: Keeping = Keeping()
+    notices: Notices = Notices()
+    origin: Path | None = None  # the file that these came from, which alone holds the notices
     structure: Annotated[
         tuple[Watched, ...],
         BeforeValidator(lambda value: [value] if isinstance(value, dict) else value),
@@ -106,10 +117,14 @@ class Settings(Model):
         """Records last an hour unless set, or unless they are files."""
         return self.records if self.records.duration or self.files and not self.ni else Schedule(duration=3600)
 
+    @property
+    def keeps_samples(self) -> bool:
+        return self.recording.enabled and (bool(self.ni) or not self.files)
+
     def identity(self) -> dict[str, Any]:
         """The settings that results depend on, which a run must keep."""
-        free = {
-            "speed": True,
+        free = dict.fromkeys(("speed", "notices", "origin"), True) | {
+            "recording": {"keep"},
             "simulation": {"duration"},
             "files": {"paths", "temperature", "watch"},
             "ni": {"server", "settling"},
@@ -148,7 +163,10 @@ def load_settings(path: Path | str) -> Settings:
         settings = Settings.model_validate(read_toml(path))
     except ValidationError as error:
         raise ValueError(f"{path}: {sentence(error)}") from None
-    return settings.model_copy(update={"files": settings.files and anchored(settings.files, path.parent)})
+    return settings.model_copy(
+        update={"origin": path.absolute()}
+        | ({"files": anchored(settings.files, path.parent)} if settings.files else {})
+    )
 
 
 def anchored(files: Files, folder: Path) -> Files:

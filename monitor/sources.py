@@ -5,22 +5,39 @@ import pkgutil
 import socket
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..daq import Replay, Source
 from ..daq.files.errors import about
 from ..daq.model import HOUR_S
+from ..daq.recording import Recording
 from ..daq.replay import Played
 from ..sim import Simulation
 from .settings import Settings
-from .store import Store
+from .store import DATABASE, Store
 
 _NEAREST_S = 3 * HOUR_S
 
 
-def make_source(settings: Settings, store: Store, after: float) -> Source:
-    """The source, ready to go on from the time `after`."""
+def recording_in(settings: Settings) -> Path | None:
+    """The recording that the settings replay, if they do."""
+    return Recording.find(settings.files.paths[0]) if settings.files and len(settings.files.paths) == 1 else None
+
+
+def earlier_events(settings: Settings) -> list[dict[str, Any]]:
+    """What people did to the run whose recording is to be replayed."""
+    if (folder := recording_in(settings)) is None or not (folder.parent / DATABASE).exists():
+        return []
+    with Store(folder.parent) as store:
+        return store.events()
+
+
+def make_source(settings: Settings, store: Store, after: float, early: float = -np.inf) -> Source:
+    """The source, ready to go on from the time `after`, or if it is a recording, from `early`."""
+    if not settings.ni and (folder := recording_in(settings)):
+        return Recording(folder, early)
     if settings.ni:
         from ..daq.ni.source import NISource
 
@@ -35,7 +52,7 @@ def _make_offline(settings: Settings, store: Store | None, after: float) -> Sour
     if settings.simulation:
         return Simulation(settings.simulation, settings.schedule if store else None, after=after)
     if settings.files and not store:
-        return Replay(settings.files)
+        return Recording(folder) if (folder := recording_in(settings)) else Replay(settings.files)
     if settings.files and store:
 
         def note(name: str, played: Played) -> None:

@@ -3,16 +3,19 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
+from filelock import FileLock, Timeout
+
+from ..daq.files.times import spoken
 from .alarms import Alarm, State
 
 FORMAT = 1
-DATABASE = "run.sqlite"
+DATABASE, LOCK = "run.sqlite", "writer.lock"
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT);
@@ -24,6 +27,8 @@ CREATE TABLE details (structure TEXT, number INTEGER, found TEXT, density BLOB, 
 CREATE TABLE alarms (structure TEXT, number INTEGER, alarm TEXT, PRIMARY KEY (structure, number));
 CREATE TABLE gaps (start REAL PRIMARY KEY, end REAL, cause TEXT);
 CREATE TABLE events (id TEXT PRIMARY KEY, event TEXT);
+CREATE TABLE outbox (id INTEGER PRIMARY KEY AUTOINCREMENT, target TEXT, title TEXT, body TEXT);
+CREATE TABLE live (id INTEGER PRIMARY KEY, about TEXT, samples BLOB);
 CREATE TABLE files (name TEXT PRIMARY KEY, start REAL, end REAL);
 PRAGMA user_version = {FORMAT};
 COMMIT;
@@ -48,13 +53,28 @@ class Row:
     tracks: bytes
 
 
+def has_writer(folder: Path) -> bool | None:
+    """None if this user may not find out."""
+    try:
+        with FileLock(folder / LOCK, timeout=0):
+            return False
+    except Timeout:
+        return True
+    except OSError:
+        return None
+
+
 class Store:
+    """When the disk is full, a writer goes on with a copy in memory until `return_to_disk` succeeds."""
+
     def __init__(self, folder: Path | str, write: bool = False) -> None:
         self.folder = Path(folder)
         path = self.folder / DATABASE
         if not write and not path.is_file():
             raise ValueError(f"{folder} is not a run folder. Give the folder that `run`, `replay` or `demo` wrote.")
-        self._db = sqlite3.connect(path, timeout=30, isolation_level=None)
+        self._db = self._disk = sqlite3.connect(path, timeout=30, isolation_level=None)
+        self._writes, self._statements = write, []
+        self.trouble: str | None = None
         try:
             self._open(write)
         except BaseException:
@@ -75,17 +95,55 @@ class Store:
         return self
 
     def __exit__(self, *exc: object) -> None:
+        self.return_to_disk()
+        if self._writes:  # a database at rest is then one file, which opens on a read-only disk too
+            with suppress(sqlite3.Error):
+                self._disk.executescript("PRAGMA busy_timeout = 0; DELETE FROM live; PRAGMA journal_mode = DELETE;")
         self._db.close()
+        self._disk.close()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing for a writer, and one moment's view for a reader."""
-        self._db.execute("BEGIN")
-        with self._db:
+        self.query("BEGIN")
+        try:
             yield
+            self.query("COMMIT")
+        finally:
+            self._db.rollback()
+            self._statements.clear()
 
     def query(self, sql: str, *values: Any) -> list[Any]:
-        return self._db.execute(sql, values).fetchall()
+        try:
+            rows = self._db.execute(sql, values).fetchall()
+        except sqlite3.OperationalError as error:
+            if (
+                not self._writes
+                or self.trouble
+                or not error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR"))
+            ):
+                raise
+            self._disk.rollback()
+            self._db, self.trouble = sqlite3.connect(":memory:", isolation_level=None), "the disk is full or failing"
+            self._disk.backup(self._db)
+            for statement in self._statements:
+                self._db.execute(*statement)
+            rows = self._db.execute(sql, values).fetchall()
+        if self._writes and self._db.in_transaction:
+            self._statements.append((sql, values))
+        return rows
+
+    def return_to_disk(self) -> None:
+        if self.trouble:
+            with suppress(sqlite3.OperationalError):
+                self._db.backup(self._disk)
+                self._db.close()
+                self._db, self.trouble = self._disk, None
+
+    def post(self, title: str, body: str) -> None:
+        """Queues a notice for each target."""
+        for target in self.get("targets", []):
+            self.insert("outbox", None, target, title, body)
 
     def insert(self, table: str, *values: Any) -> None:
         self.query(f"INSERT OR REPLACE INTO {table} VALUES ({', '.join('?' * len(values))})", *values)
@@ -104,9 +162,20 @@ class Store:
         sql = "SELECT * FROM records WHERE structure = ? AND number >= ? AND use = coalesce(?, use) ORDER BY number"
         return [Row(*values[1:]) for values in self.query(sql, structure, first, use)]
 
-    def save_alarms(self, structure: str, alarms: Sequence[Alarm]) -> None:
+    def save_alarms(self, structure: str, alarms: Sequence[Alarm]) -> list[Alarm]:
+        """Returns those that are newly raised or cleared, and queues a notice of each."""
+        news = []
         for alarm in alarms:
+            before = self.query("SELECT alarm FROM alarms WHERE structure = ? AND number = ?", structure, alarm.number)
             self.insert("alarms", structure, alarm.number, json.dumps(asdict(alarm)))
+            if not before or json.loads(before[0][0])["active"] != alarm.active:
+                news.append(alarm)
+                title = f"{structure}: {alarm.kind} alarm {'raised' if alarm.active else 'cleared'}"
+                self.post(
+                    title,
+                    f"Alarm {alarm.number} of run {self.folder.name}, raised at {spoken(alarm.time)}.\n{alarm.message}",
+                )
+        return news
 
     def alarms(self, structure: str) -> list[Alarm]:
         rows = self.query("SELECT alarm FROM alarms WHERE structure = ? ORDER BY number", structure)

@@ -59,7 +59,7 @@ def _summarize(record: Record, watched: Watched) -> Summary:
         found = identify(usable, record.rate_hz, method=method, band_hz=watched.band_hz)
     return Summary(
         record.start,
-        record.start + len(record.samples) / record.rate_hz,
+        record.end,
         record.rate_hz,
         method,
         [record.channels[i].name for i in columns],

@@ -15,6 +15,7 @@ from ..analysis.paper_tracking import follow_bands, follow_density
 from ..analysis.tracking import Tracker
 from ..daq import Gap
 from ..daq.model import seconds
+from .alarms import Alarm
 from .history import pack_tracks, to_series
 from .referee import Referee
 from .settings import Watched
@@ -128,11 +129,19 @@ class Watch:
         at = (self.memory.records, gap.start)
         self.memory.referee.alarms.observe("acquisition", "", True, at, _ACQUISITION_PATIENCE, lambda: message)
 
-    def save(self) -> None:
+    def cannot_write(self, trouble: str | None, time: float) -> None:
+        message = f"Data is not being saved: {trouble}. Monitoring goes on; make room, and saving resumes."
+        self.memory.referee.alarms.observe(
+            "acquisition", "disk", bool(trouble), (self.memory.records, time), (1, 1), message.__str__
+        )
+
+    def save(self) -> list[Alarm]:
+        """Returns the alarms that were raised or cleared since the last time."""
         alarms = self.memory.referee.alarms
-        self.store.save_alarms(self.name, [*alarms.cleared, *alarms.up])
+        news = self.store.save_alarms(self.name, [*alarms.cleared, *alarms.up])
         alarms.cleared.clear()
         self.store.insert("meta", f"memory {self.name}", MEMORY.dump_json(self.memory).decode())
+        return news
 
     def _advance_baseline(self, time: float) -> None:
         """Ends the learning once the baseline is as long as was asked, and holds enough to judge from."""

@@ -13,7 +13,7 @@ from typing import Any, cast
 
 from threadpoolctl import threadpool_limits
 
-_WORTH_PROCESSES_S = 1.0
+_WORTH_PROCESSES_S = 0.7
 _IDLE_WORKER_S = 15
 
 
@@ -44,36 +44,44 @@ def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class _Local:
+    """One thread here, joined by processes once there has been enough to do to be worth starting them."""
+
+    def __init__(self, processes: int, stack: ExitStack) -> None:
+        self._processes, self._stack = processes, stack
+        self._thread, self._busy_s = stack.enter_context(ThreadPoolExecutor(1)), 0.0
+        self._pool: Any = None
+        self._warm: list[Future[Any]] = []
+        self._here: list[Future[Any]] = []
+        self._away: list[Future[Any]] = []
+
+    def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
+        if self._processes and not self._pool and self._busy_s >= _WORTH_PROCESSES_S:
+            from loky import ProcessPoolExecutor
+
+            pool = ProcessPoolExecutor(self._processes, timeout=_IDLE_WORKER_S, initializer=_ignore_interrupts)
+            self._pool = self._stack.enter_context(pool)
+            self._warm = [pool.submit(_in_worker, function, *args) for _ in range(self._processes)]
+        self._here, self._away = ([each for each in side if not each.done()] for side in (self._here, self._away))
+        ready = self._pool and (self._warm[0].done() or not _WORTH_PROCESSES_S)
+        if ready and len(self._away) <= self._processes * len(self._here):
+            self._away.append(future := self._pool.submit(_in_worker, function, *args))
+        else:
+            self._here.append(future := self._thread.submit(self._timed, function, *args))
+        return future
+
+    def _timed(self, function: Callable[..., Any], *args: Any) -> Any:
+        started = time.perf_counter()
+        result = function(*args)
+        self._busy_s += time.perf_counter() - started
+        return result
+
+
 @contextmanager
 def workers(jobs: int = 1, scheduler: str | None = None) -> Iterator[Workers]:
-    """Processes take seconds to start, so a thread works until there has been enough to do to be worth them."""
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))
-        if scheduler:
-            yield _cluster(scheduler, stack)
-            return
-        thread, busy_s, pool = stack.enter_context(ThreadPoolExecutor(1)), 0.0, None
-
-        def timed(function: Callable[..., Any], *args: Any) -> Any:
-            nonlocal busy_s
-            started = time.perf_counter()
-            result = function(*args)
-            busy_s += time.perf_counter() - started
-            return result
-
-        def submit(function: Callable[..., Any], *args: Any) -> Future[Any]:
-            nonlocal pool
-            if jobs == 1 or busy_s < _WORTH_PROCESSES_S:
-                return thread.submit(timed, function, *args)
-            if pool is None:
-                from loky import ProcessPoolExecutor
-
-                pool = stack.enter_context(
-                    ProcessPoolExecutor(jobs, timeout=_IDLE_WORKER_S, initializer=_ignore_interrupts)
-                )
-            return pool.submit(_in_worker, function, *args)
-
-        yield Workers(submit, jobs)
+        yield _cluster(scheduler, stack) if scheduler else Workers(_Local(jobs - 1, stack).submit, jobs)
 
 
 def _cluster(address: str, stack: ExitStack) -> Workers:

@@ -49,14 +49,15 @@ def _traffic(count: int, rate_hz: float, rng: np.random.Generator) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Hour:
-    """One hour's truth at five-minute knots, each mode's level (0 if unexcited), and any machine's tone."""
+    """One hour's truth every five minutes and at onsets, each mode's level (0 if unexcited), and any machine's tone."""
 
+    knots_s: Floats
     truth: Truth
     levels: Floats
     tone_hz: float | None
 
     def frequencies_hz(self, at_s: float) -> Floats:
-        knot, share = divmod(min(at_s, HOUR_S - 1e-6) / _KNOTS_S[1], 1)
+        knot, share = divmod(np.interp(at_s, self.knots_s, np.arange(len(self.knots_s)) * (1 - 1e-9)), 1)
         before, after = self.truth.frequencies_hz[int(knot) : int(knot) + 2]
         return before + share * (after - before)
 
@@ -77,19 +78,19 @@ class Simulation(Source):
         shapes = np.vstack([plane[:n] for plane, n in zip(structure.pickup(), counts, strict=True)])
         self.shapes = shapes * structure.signal_rms / max(np.sqrt((shapes**2).sum(axis=0).mean()), 1e-9)
         self.damping_ratios = np.random.default_rng([scenario.seed, 4]).uniform(*structure.damping, len(shapes))
-        self.progress: float | None = None
         self.channels = tuple(Channel(f"a{i + 1}") for i in range(shapes.shape[1]))
 
     def hour(self, index: int) -> Hour:
         how = self.scenario.excitation
-        knots_s = index * HOUR_S + _KNOTS_S.clip(max=HOUR_S - 1e-3)
-        truth = self.scenario.truth(knots_s)
+        onsets_s = [(each.start - before_s) % HOUR_S for each in self.scenario.damage for before_s in (1e-3, 0)]
+        knots_s = np.union1d(_KNOTS_S, onsets_s).clip(max=HOUR_S - 1e-3)
+        truth = self.scenario.truth(index * HOUR_S + knots_s)
         rng = np.random.default_rng([self.scenario.seed, 5, index])
         modes = len(self.shapes)
         levels = np.exp(how.variation * (rng.normal() + rng.normal(size=modes) / 2 - how.variation))
         levels *= rng.random(modes) >= how.unexcited_share
         tone_hz = rng.choice(truth.frequencies_hz[0, : truth.main_modes]) + rng.choice([-1, 1]) * how.machine_offset_hz
-        return Hour(truth, levels, float(tone_hz) if rng.random() < how.machine_share else None)
+        return Hour(knots_s, truth, levels, float(tone_hz) if rng.random() < how.machine_share else None)
 
     def __iter__(self) -> Iterator[Block]:
         rate_hz, origin = self.scenario.rate_hz, self.scenario.start.timestamp()
@@ -128,7 +129,7 @@ class Simulation(Source):
     ) -> Floats:
         rate_hz, structure = self.scenario.rate_hz, self.scenario.structure
         turn = 2 * np.pi * (1j * np.sqrt(1 - self.damping_ratios**2) - self.damping_ratios) / rate_hz
-        before, after = hour.frequencies_hz(at_s), hour.frequencies_hz(at_s + count / rate_hz)
+        before, after = hour.frequencies_hz(at_s), hour.frequencies_hz(at_s + (count - 1) / rate_hz)
         poles = np.exp(turn * before)
         forces = rng.standard_normal((count, 2), np.float32)
         if structure.has_traffic:
@@ -143,7 +144,7 @@ class Simulation(Source):
         return samples
 
     def _slow(self, hour: Hour, at_s: float, rng: np.random.Generator) -> dict[str, float]:
-        temperature = np.interp(at_s, _KNOTS_S, hour.truth.temperature_c) + rng.normal() * THERMOMETER_NOISE_K
-        load = np.interp(at_s, _KNOTS_S, hour.truth.load_n) + rng.normal() * LOAD_CELL_NOISE_N
+        temperature = np.interp(at_s, hour.knots_s, hour.truth.temperature_c) + rng.normal() * THERMOMETER_NOISE_K
+        load = np.interp(at_s, hour.knots_s, hour.truth.load_n) + rng.normal() * LOAD_CELL_NOISE_N
         has_load = "slip" in self.scenario.structure.suffers
         return {"temperature": float(temperature)} | ({"load": float(load)} if has_load else {})

@@ -68,7 +68,7 @@ def read_hdf5(path: Path, stack: ExitStack, how: Reading) -> list[Dataset]:
     """Any HDF5 file, which includes MAT v7.3."""
     import h5py
 
-    file = stack.enter_context(h5py.File(path, locking=False))
+    file = stack.enter_context(h5py.File(path))
     arrays, attributes = {}, {"": dict(file.attrs)}
 
     def visit(name: str, item: Any) -> None:
@@ -88,6 +88,8 @@ def read_hdf5(path: Path, stack: ExitStack, how: Reading) -> list[Dataset]:
             arrays[name] = item
 
     file.visititems(visit)
+    if "modewatch_recording" in file.attrs:
+        arrays.pop("blocks", None)
     return _datasets(arrays, attributes)
 
 

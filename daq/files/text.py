@@ -66,7 +66,8 @@ def _chunks(
             continue
         values[np.isinf(values)] = np.nan
         # A row of headings or remarks has words and no numbers, or begins with a word.
-        text, numeric = wordy.any(axis=1) & np.isnan(values).all(axis=1), np.isfinite(values).mean(axis=0) > 0.2
+        text = (wordy.sum(axis=1) > 0) & (np.isfinite(values).sum(axis=1) == 0)
+        numeric = np.isfinite(values).mean(axis=0) > 0.2
         if wordy[:, 0].any() and wordy[:, 0].mean() < 0.5:
             text |= wordy[:, 0] & ~frame[plain[0]].str.contains(r"\d[.,]\d|^#\w+\W").to_numpy(bool, na_value=False)
         if len(odd := np.argwhere(wordy & numeric & ~text[:, None])):

@@ -55,7 +55,7 @@ def test_info_and_identify(cli, tmp_path):
     [
         ("[simulation.rod]\nlenght_m = 3", "Did you mean 'length_m'?"),
         ("[simulaton]", "Did you mean 'simulation'?"),
-        ("[simulation]\nrate_hz = 1,5", "decimals take a point"),
+        ("[simulation]\nrate_hz = 1,500", "decimals take a point"),
         ("[simulation]\nrate_hz = 20", "Raise rate_hz"),
         ("[simulation]\n[structure]\nbaseline = 10", "at least 30"),
         ("[simulation]\n[records]\nduration = 'soon'", "not a duration"),

@@ -1,7 +1,7 @@
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
-from modewatch.daq import Cutter, Files, Replay, Schedule
+from modewatch.daq import Block, Cutter, Files, Replay, Schedule
 
 from tests.helpers import START, Array
 
@@ -10,7 +10,7 @@ RAMP = np.arange(2600.0)[:, None]
 
 def cut(blocks, **schedule):
     cutter = Cutter(Schedule(**schedule))
-    return [*(record for block in blocks for record in cutter.feed(block)), *cutter.flush()]
+    return [*(record for block in blocks if isinstance(block, Block) for record in cutter.feed(block)), *cutter.flush()]
 
 
 @given(st.integers(1, 3000))

@@ -1,0 +1,107 @@
+"""Against real SMTP and HTTP servers on loopback."""
+
+import json
+import socket
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import numpy as np
+import pytest
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
+from modewatch.monitor import Monitor, Settings, make_report
+
+from tests.helpers import Array, deck
+
+SECRET = "s3cr@t/&x"
+SAMPLES = np.concatenate([deck(i, channels=1) * (not 6 <= i < 12) for i in range(20)])
+
+
+@pytest.fixture
+def webhook():
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            title = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["title"]
+            server.titles += [title] * server.working
+            self.send_response(200 if server.working else 500)
+            self.end_headers()
+
+        def log_message(self, *args):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.titles, server.working, server.url = [], True, f"json://127.0.0.1:{server.server_port}/hook"
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def mailbox(monkeypatch):
+    class Handler:
+        mails = []
+
+        async def handle_DATA(self, server, session, envelope):
+            self.mails.append(envelope.content.decode())
+            return "250 OK"
+
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    monkeypatch.setenv("MAIL_PASSWORD", SECRET)
+    checks = {
+        "auth_require_tls": False,
+        "authenticator": lambda *given: AuthResult(success=given[-1].password == SECRET.encode(), handled=False),
+    }
+    controller = Controller(Handler(), "127.0.0.1", port, server_hostname="localhost", **checks)
+    controller.start()
+    yield (
+        f"mailto://me:${{MAIL_PASSWORD}}@127.0.0.1:{port}?from=rod@example.org&to=lab@example.org&mode=insecure",
+        Handler.mails,
+    )
+    controller.stop()
+
+
+def run(folder, urls, **more):
+    tables = {
+        "plugin": {"source": "tests.helpers:Array"},
+        "records": {"duration": 60},
+        "structure": {"name": "rod", "baseline": 30},
+    }
+    Monitor(Settings.model_validate(tables | {"notices": {"urls": urls} | more}), folder, source=Array(SAMPLES)).run()
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_each_target_hears_once_of_raising_and_clearing_and_no_secret_is_kept(tmp_path, webhook, mailbox, caplog):
+    run(tmp_path, [webhook.url, mailbox[0]], daily=True)
+    assert webhook.titles == ["modewatch is running", "rod: sensor alarm raised", "rod: sensor alarm cleared"]
+    assert len(mailbox[1]) == 3 and "Subject: rod: sensor alarm raised" in mailbox[1][1]
+    kept = (
+        b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+        + (make_report(tmp_path) + caplog.text).encode()
+    )
+    assert b"s3cr" not in kept and b"/hook" not in kept
+
+
+def test_notices_wait_across_a_restart_and_a_dead_target_holds_up_no_other(tmp_path, webhook, monkeypatch):
+    monkeypatch.setattr("modewatch.monitor.notices.LAST_WAIT_S", 1)
+    webhook.working = False
+    run(tmp_path, [webhook.url])
+    webhook.working = True
+    with socket.create_server(("127.0.0.1", 0)) as deaf:
+        for _ in range(2):
+            run(tmp_path, [f"json://127.0.0.1:{deaf.getsockname()[1]}", webhook.url])
+    assert webhook.titles == ["rod: sensor alarm raised", "rod: sensor alarm cleared"]
+
+
+def test_the_test_notice_and_its_errors(cli, tmp_path, webhook):
+    def notify(url):
+        (tmp_path / "s.toml").write_text(f"[simulation]\n[notices]\nurls = ['{url}']")
+        return "notify", tmp_path / "s.toml"
+
+    cli(*notify(webhook.url))
+    assert webhook.titles == ["modewatch test notice"]
+    webhook.working = False
+    assert "did not take" in cli.error(*notify(webhook.url))
+    assert "NOT_SET_ANYWHERE" in cli.error(*notify("${NOT_SET_ANYWHERE}"))
+    said = cli.error(*notify("json://me:hunter2@127.0.0.1"))
+    assert "environment variable" in said and "hunter2" not in said
