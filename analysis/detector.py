@@ -81,6 +81,10 @@ class EnvironmentDetector(Detector):
         shift_hz = np.full((count, len(self.modes_)), np.nan)
         if "pattern" in findings:
             shift += np.nan_to_num(findings["pattern"].shift)
+            # A pattern fixes the shifts only up to a common one. Damage softens, so take that which raises no mode.
+            direction, least = self.line_.direction, self.smallest_change_hz()[self.modes_] / self.reference_hz_
+            rise = ((shift - least / 2) / np.where(direction > 0.05, direction, np.inf)).max(axis=1).clip(0)
+            shift -= np.outer(rise * ~quoted * (np.nanmin(shift + least, axis=1) < 0), direction)
         shift_hz[:, self.modes_] = shift * self.reference_hz_
         load = findings.get("load")
         naive = np.fmax.reduce([each.naive for each in findings.values()])

@@ -22,16 +22,20 @@ class Vitals:
     clipped: bool
 
 
+def is_clipped(samples: NDArray[np.floating]) -> bool:
+    """Noise thins out towards its extremes, however coarse the converter; a clipped signal piles up there."""
+    low, high = samples.min(), samples.max()
+    piles = [(np.mean(samples == end), np.mean(np.abs(samples - end) < 0.2 * (high - low))) for end in (low, high)]
+    return any(at > max(0.005, 4 / len(samples)) and 0.15 * near < at < near for at, near in piles)
+
+
 def vitals(samples: NDArray[np.floating], density: Floats, averages: float) -> Vitals:
     """From a channel's samples, and its spectral density made of so many averages."""
     probe = samples[:: 1 + len(samples) // 32_768].astype(float)
     total, probe = len(probe), probe[np.isfinite(probe)]
     if 2 * len(probe) < total or not density.any():
         return Vitals(0.0, 0.0, 1.0, flat=True, stuck=True, clipped=False)
-    low, high, rms = probe.min(), probe.max(), float(probe.std())
-    # Noise thins out towards its extremes, however coarse the converter; a clipped signal piles up there.
-    piles = [(np.mean(probe == end), np.mean(np.abs(probe - end) < 0.2 * (high - low))) for end in (low, high)]
-    clipped = any(at > max(0.005, 4 / len(probe)) and 0.15 * near < at < near for at, near in piles)
+    rms, clipped = float(probe.std()), is_clipped(probe)
     changes = np.flatnonzero(np.diff(probe))
     stuck = np.diff(changes, prepend=0, append=len(probe)).max() > len(probe) / 2
     inner = density[len(density) // 200 + 3 : int(0.8 * len(density))]

@@ -20,6 +20,12 @@ class Mode:
     shape: Floats
     rms: float = np.nan
 
+    def density(self, frequency_hz: Floats) -> Floats:
+        """The fitted resonance's spectral density, averaged over the channels."""
+        width = self.damping_ratio * self.frequency_hz
+        bell = 1 / (1 + ((frequency_hz**2 - self.frequency_hz**2) / (2 * width * frequency_hz)) ** 2)
+        return self.rms**2 / (np.pi * width) * np.mean(np.square(self.shape)) * bell
+
 
 @dataclass(frozen=True, eq=False)
 class Poles:

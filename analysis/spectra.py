@@ -107,6 +107,12 @@ def welch(
     return frequency_hz, power(transforms).sum(axis=0).T.astype(float)
 
 
+def spectrogram(samples: ArrayLike, rate_hz: float, segment_s: float) -> tuple[Floats, Floats]:
+    """Frequencies, and the channels' mean density (segments, bins) in half-overlapping segments."""
+    frequency_hz, transforms = _segments(samples, rate_hz, segment_s, None)
+    return frequency_hz, power(transforms).mean(axis=1) * len(transforms)
+
+
 def singular_spectrum(samples: ArrayLike, rate_hz: float, segment_s: float) -> tuple[Floats, Floats]:
     """Frequency-domain decomposition: the singular values (bins, channels) of the spectral matrix."""
     frequency_hz, transforms = _segments(samples, rate_hz, segment_s, None)

@@ -14,6 +14,7 @@ app = typer.Typer(
 )
 for command in (
     runs.demo,
+    runs.gui,
     runs.init,
     runs.run,
     runs.replay,

@@ -1,6 +1,8 @@
 """Commands that start a run."""
 
+import os
 import signal
+import sys
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -42,8 +44,31 @@ def _monitor(settings: "Settings", folder: Path, jobs: int | None, scheduler: st
                 signal.signal(each, handler)
 
 
-def demo(out: Annotated[Path | None, Option(metavar="RUN", help="Keep the run in this folder.")] = None) -> None:
+def _open_window(path: Path | None, demo: bool = False) -> None:
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        raise ValueError("There is no screen to open a window on. Use `status` and `report`, or connect with `ssh -X`.")
+    try:
+        from ..gui import launch
+    except ImportError as error:
+        raise ValueError(
+            f"Qt cannot load: {error}. On Debian or Ubuntu, `./go gui` installs its system libraries."
+        ) from None
+    launch(path, demo)
+
+
+def gui(path: Annotated[Path | None, Argument(metavar="[SETTINGS or RUN]")] = None) -> None:
+    """Open the window."""
+    _open_window(path)
+
+
+def demo(
+    out: Annotated[Path | None, Option(metavar="RUN", help="Keep the run in this folder.")] = None,
+    gui: Annotated[bool, Option("--gui", help="Watch it in the window.")] = False,
+) -> None:
     """Monitor a simulated tie-rod through baseline, health and corrosion."""
+    if gui:
+        _open_window(out, demo=True)
+        return
     from ..monitor.demo import story
     from ..monitor.presets import demo_settings
 

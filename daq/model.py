@@ -5,7 +5,7 @@ import re
 from datetime import UTC, date, datetime
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, model_validator
 
 from .files.times import parse_time
 
@@ -32,6 +32,14 @@ def seconds(duration: Any) -> Any:
     raise ValueError(f"{duration!r} is not a duration. Write it like 130s, 5min, 1h or 30d.")
 
 
+def _written(duration_s: float) -> str | float:
+    """A duration in the largest unit that divides it."""
+    for unit, size in (("d", DAY_S), ("h", HOUR_S), ("min", 60), ("s", 1)):
+        if duration_s and duration_s % size == 0:
+            return f"{duration_s / size:.0f}{unit}"
+    return duration_s
+
+
 def suggestion(word: str, known: list[str]) -> str:
     """A sentence that names the nearest of the `known` words, or else all of them."""
     close = difflib.get_close_matches(word, known, 1) or [name for name in known if name.startswith(word)]
@@ -48,7 +56,7 @@ def _zoned(value: datetime) -> datetime:
     return value if value.tzinfo else value.replace(tzinfo=UTC)
 
 
-Duration = Annotated[float, BeforeValidator(seconds), Field(ge=0)]
+Duration = Annotated[float, BeforeValidator(seconds), Field(ge=0), PlainSerializer(_written, when_used="json")]
 Moment = Annotated[datetime, BeforeValidator(_dated), AfterValidator(_zoned)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)

@@ -5,22 +5,15 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import tomli_w
 from filelock import FileLock, Timeout
 
-from .settings import Settings
+from .settings import Settings, to_toml
 from .store import DATABASE, LOCK, Store
 
 
 def refuse_occupied(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(each.name != LOCK for each in folder.iterdir())):
         raise ValueError(f"{folder} already holds other things, and nothing is ever overwritten. Choose a new folder.")
-
-
-def to_toml(settings: Settings) -> str:
-    return tomli_w.dumps(
-        settings.model_dump(mode="json", exclude={"notices", "origin"}, exclude_unset=True, exclude_none=True)
-    )
 
 
 @contextmanager

@@ -16,11 +16,23 @@ def pack_tracks(found: Mapping[int, Mode]) -> bytes:
     return np.array([(key, m.frequency_hz, m.frequency_std_hz) for key, m in found.items()], "<f8").tobytes()
 
 
+def _entries(rows: Sequence[Row]) -> tuple[np.ndarray, np.ndarray]:
+    """Every (track, frequency, deviation) in the rows, and the row that each is from."""
+    blobs = [b"" if row.use == "ignored" else row.tracks for row in rows]
+    row_of = np.repeat(np.arange(len(rows)), [len(blob) // 24 for blob in blobs])
+    return np.frombuffer(b"".join(blobs), "<f8").reshape(-1, 3), row_of
+
+
+def rejected(rows: Sequence[Row], followed: Sequence[int]) -> np.ndarray:
+    """(time, frequency) of each mode that was found but not taken for a followed one."""
+    entries, row_of = _entries(rows)
+    other = ~np.isin(entries[:, 0], followed)
+    return np.column_stack([np.array([row.time for row in rows])[row_of[other]], entries[other, 1]])
+
+
 def to_series(rows: Sequence[Row], followed: Sequence[int]) -> Series:
     """A column for each followed track. Ignored records are left empty."""
-    blobs = [b"" if row.use == "ignored" else row.tracks for row in rows]
-    entries = np.frombuffer(b"".join(blobs), "<f8").reshape(-1, 3)
-    row_of = np.repeat(np.arange(len(rows)), [len(blob) // 24 for blob in blobs])
+    entries, row_of = _entries(rows)
     table = np.full((2, len(rows), len(followed)), np.nan)
     entry, column = np.nonzero(entries[:, :1] == np.array(followed))
     table[:, row_of[entry], column] = entries[entry, 1:].T
@@ -35,6 +47,17 @@ class Details:
     found: dict[str, Any]
     frequency_hz: np.ndarray
     decibels: np.ndarray
+
+    @property
+    def modes(self) -> list[tuple[Mode, int | None]]:
+        """Each mode, and its track."""
+        return [
+            (
+                Mode(m["frequency_hz"], m["frequency_std_hz"], m["damping_ratio"], np.array(m["shape"]), m["rms"]),
+                m["track"],
+            )
+            for m in self.found["modes"]
+        ]
 
 
 def read_details(store: Store, structure: str, number: int) -> Details:

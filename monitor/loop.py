@@ -14,13 +14,13 @@ from ..daq.model import DAY_S
 from ..daq.recording import Recorder, Recording
 from ..daq.source import TICK_S
 from .controls import Controls
-from .folder import claim, to_toml
+from .folder import claim
 from .live import Publisher
 from .notices import Courier
 from .pipeline import Pipeline, Update
 from .requests import Desk
 from .retention import prune
-from .settings import Settings
+from .settings import Settings, to_toml
 from .sources import earlier_events, make_source
 from .status import statuses
 from .store import Store
@@ -109,6 +109,7 @@ class _Session:
         return source, Recorder(source, folder, to_toml(settings), early), early
 
     def run(self) -> None:
+        self._desk.dismiss("stop", "pause")
         self._attend()
         with self._items:
             for item in self._items:

@@ -10,14 +10,13 @@ from matplotlib.figure import Figure
 
 from ..daq.files.times import UNDATED_BEFORE, spoken
 from .figures import BLUE, GREY, ORANGE, RED, render_page
-from .folder import to_toml
 from .history import baseline_spectrum, read_details, stretches
 from .results import Results, read_results
-from .settings import Settings
+from .settings import Settings, to_toml
 from .status import read_status
 from .store import Store
 
-_MOST_MODES, _MOST_LISTED = 8, 200
+_MOST_MODES, _MOST_LISTED = 12, 200
 
 
 def make_report(folder: Path | str, structure: str | None = None) -> str:
@@ -28,8 +27,8 @@ def make_report(folder: Path | str, structure: str | None = None) -> str:
         raise ValueError(f"{folder} has no records yet. Make the report once the first is complete.")
     with Store(folder) as store:
         settings, usual = Settings.model_validate(store.get("settings")), baseline_spectrum(store, name)
-        last, gaps = read_details(store, name, len(series) - 1), store.query("SELECT * FROM gaps ORDER BY start DESC")
-        events = [each for each in store.events() if each.get("structure", name) == name]
+        last, gaps = read_details(store, name, len(series) - 1), store.gaps()[::-1]
+        events = store.events(name)
     seen, learned = np.isfinite(series.frequencies_hz), results.uses == "baseline"
     modes = [
         {

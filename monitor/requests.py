@@ -72,6 +72,7 @@ class Desk:
         self, store: Store, watches: Sequence[Watch], controls: Callable[[Request], str] | None = None
     ) -> None:
         self._store, self._watches, self._controls = store, {watch.name: watch for watch in watches}, controls
+        self._since = time.time() - _PATIENCE_S
 
     def attend(self) -> bool:
         """Handles the requests that wait, and says whether there were any."""
@@ -81,6 +82,14 @@ class Desk:
                 self.handle(path.stem, json.loads(path.read_text(encoding="utf-8")))
             path.unlink()
         return bool(waiting)
+
+    def dismiss(self, *kinds: str) -> None:
+        """Drops waiting requests that were meant for an earlier writer."""
+        for path in (self._store.folder / REQUESTS).glob("*.json"):
+            with suppress(json.JSONDecodeError):
+                request = json.loads(path.read_text(encoding="utf-8"))
+                if request["kind"] in kinds and request["made"] < self._since:
+                    path.unlink()
 
     def handle(self, name: str, request: Request) -> None:
         """Applies a request once, wholly or not at all."""

@@ -13,7 +13,7 @@ from ..analysis.series import Series
 from ..daq.files.times import iso
 from .alarms import Alarm, State
 from .history import to_series
-from .store import Store
+from .store import Row, Store
 
 
 def plain(value: Any) -> Any:
@@ -82,31 +82,27 @@ class Results:
             writer.writerow([number, *single, *frequencies, *deviations])
 
 
+def columns_of(store: Store, structure: str) -> list[int]:
+    """The tracks to show: those followed, and then those that an earlier baseline followed."""
+    memory = store.get(f"memory {structure}")
+    return list(dict.fromkeys(memory["tracker"]["followed"] + memory["retired"])) if memory else []
+
+
+def results_of(rows: Sequence[Row], columns: Sequence[int], alarms: list[Alarm], **extras: Any) -> Results:
+    scores, thresholds = np.array([(row.score, row.threshold) for row in rows], float).reshape(-1, 2).T
+    uses = np.array([row.use for row in rows], str)
+    return Results(to_series(rows, columns), [row.state for row in rows], scores, thresholds, uses, alarms, extras)
+
+
 def read_results(folder: Path | str, structure: str | None = None) -> Results:
     with Store(folder) as store, store.transaction():
         name = store.structure(structure)
-        rows, memory = store.rows(name), store.get(f"memory {name}")
-        gaps = [
-            {"start": iso(start), "duration_s": end - start, "cause": cause}
-            for start, end, cause in store.query("SELECT * FROM gaps ORDER BY start")
-        ]
+        gaps = [{"start": iso(start), "duration_s": end - start, "cause": cause} for start, end, cause in store.gaps()]
         events = [
-            {
-                "kind": each["kind"],
-                "time": iso(each.get("first") or each["time"]),
-                "record": each["record"],
-                "text": each.get("text", ""),
-                "outcome": each["outcome"],
-            }
-            for each in store.events()
-            if each.get("structure", name) == name
+            {key: each[key] for key in ("kind", "record", "outcome")}
+            | {"time": iso(each["when"]), "text": each.get("text", "")}
+            for each in store.events(name)
         ]
-        return Results(
-            to_series(rows, list(dict.fromkeys(memory["tracker"]["followed"] + memory["retired"])) if memory else []),
-            [row.state for row in rows],
-            np.array([row.score for row in rows], float),
-            np.array([row.threshold for row in rows], float),
-            np.array([row.use for row in rows], str),
-            store.alarms(name),
-            {"structure": name, "gaps": gaps, "events": events},
+        return results_of(
+            store.rows(name), columns_of(store, name), store.alarms(name), structure=name, gaps=gaps, events=events
         )

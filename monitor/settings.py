@@ -5,6 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Self
 
+import tomli_w
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -175,3 +176,17 @@ def anchored(files: Files, folder: Path) -> Files:
 
     table = files.temperature and place(files.temperature)
     return files.model_copy(update={"paths": tuple(map(place, files.paths)), "temperature": table})
+
+
+def to_tables(settings: Settings) -> dict[str, Any]:
+    """What was set, as a settings file would hold it."""
+    return settings.model_dump(mode="json", exclude={"origin"}, exclude_unset=True, exclude_none=True)
+
+
+def to_toml(settings: Settings) -> str:
+    """For run folders and reports, and so without the notices."""
+    return tomli_w.dumps({key: table for key, table in to_tables(settings).items() if key != "notices"})
+
+
+def save_settings(settings: Settings, path: Path) -> None:
+    path.write_text(tomli_w.dumps(to_tables(settings)), encoding="utf-8")

@@ -1,5 +1,6 @@
 """A run's state now."""
 
+import shutil
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -81,7 +82,7 @@ def _activity(store: Store) -> Activity:
         return ended
     if has_writer(store.folder) is False:
         return "stopped"
-    if now - pulse.get("at", now) > STALE_S:
+    if now - pulse.get("at", now) > STALE_S or shutil.disk_usage(store.folder).free < 2**16:  # it cannot write
         return "stale"
     if pulse.get("paused"):
         return "paused"

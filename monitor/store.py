@@ -158,9 +158,12 @@ class Store:
     def add_row(self, structure: str, row: Row) -> None:
         self.insert("records", structure, *vars(row).values())
 
-    def rows(self, structure: str, first: int = 0, use: str | None = None) -> list[Row]:
-        sql = "SELECT * FROM records WHERE structure = ? AND number >= ? AND use = coalesce(?, use) ORDER BY number"
-        return [Row(*values[1:]) for values in self.query(sql, structure, first, use)]
+    def rows(self, structure: str, first: int = 0, use: str | None = None, most: int = -1) -> list[Row]:
+        sql = (
+            "SELECT * FROM records WHERE structure = ? AND number >= ? AND "
+            "use = coalesce(?, use) ORDER BY number LIMIT ?"
+        )
+        return [Row(*values[1:]) for values in self.query(sql, structure, first, use, most)]
 
     def save_alarms(self, structure: str, alarms: Sequence[Alarm]) -> list[Alarm]:
         """Returns those that are newly raised or cleared, and queues a notice of each."""
@@ -181,10 +184,16 @@ class Store:
         rows = self.query("SELECT alarm FROM alarms WHERE structure = ? ORDER BY number", structure)
         return [Alarm(**json.loads(text)) for (text,) in rows]
 
-    def events(self) -> list[dict[str, Any]]:
-        """All that people did to the run, in order."""
+    def gaps(self) -> list[tuple[float, float, str]]:
+        return self.query("SELECT * FROM gaps ORDER BY start")
+
+    def events(self, structure: str | None = None) -> list[dict[str, Any]]:
+        """All that people did to the run, or to one structure, in order. `when` is the time that it concerns."""
         logged = (json.loads(text) | {"id": name} for name, text in self.query("SELECT * FROM events ORDER BY id"))
-        return [event for event in logged if not event["refused"]]
+        meant = (
+            each for each in logged if not each["refused"] and structure in (None, each.get("structure", structure))
+        )
+        return [each | {"when": each.get("first") or each.get("at") or each["time"]} for each in meant]
 
     def add_gap(self, start: float, end: float, cause: str) -> None:
         """A gap that continues the last one lengthens it."""

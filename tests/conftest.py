@@ -10,6 +10,7 @@ from modewatch.sim.chassis import Chassis, serve
 from threadpoolctl import threadpool_limits
 from typer.testing import CliRunner
 
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("quick", max_examples=20, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 

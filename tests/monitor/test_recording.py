@@ -160,7 +160,7 @@ def test_retention_keeps_the_baseline_and_what_surrounds_alarms(tmp_path, monkey
 
 def test_changed_settings_and_occupied_folders_are_refused(tmp_path):
     Monitor(array_settings(), tmp_path / "run").run()
-    with pytest.raises(ValueError, match=r"records.duration has changed from 20.0 to 30.0.*new folder"):
+    with pytest.raises(ValueError, match=r"records.duration has changed from 20s to 30s.*new folder"):
         Monitor(array_settings(records={"duration": 30}), tmp_path / "run").run()
     with pytest.raises(ValueError, match="nothing is ever overwritten"):
         Monitor(array_settings(), tmp_path).run()

@@ -1,0 +1,68 @@
+"""The list of alarms, notes and actions, with what can be done about them."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLineEdit, QMessageBox, QWidget
+
+from ..daq.files.times import spoken
+from ..monitor.alarms import Alarm
+from ..monitor.follow import View
+from .widgets import Table, button, column, row
+
+_MOST_LISTED = 60
+
+
+class AlarmPanel(QWidget):
+    """`asked` gives an action's kind and its other fields."""
+
+    asked = Signal(str, dict)
+    picked = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.table = Table("When", "Kind", "Now", "Alarms, notes and actions")
+        self.table.cellDoubleClicked.connect(self._open)
+        self.note = QLineEdit(placeholderText="Type a note, and press Enter")
+        self.note.returnPressed.connect(self._add_note)
+        self.acknowledge = button("Acknowledge", self._acknowledge)
+        self.maintenance = button(
+            "Start maintenance", lambda: self.asked.emit("maintenance-end" if self._serviced else "maintenance", {})
+        )
+        self._alarms: list[Alarm | None] = []
+        self._serviced = False
+        tools = row(self.acknowledge, (self.note, 1), self.maintenance, button("Restart baseline…", self._restart))
+        self.setLayout(column((self.table, 1), tools))
+
+    def show_view(self, view: View) -> None:
+        entries = [
+            (alarm.active, alarm.time, alarm, f"{alarm.kind} alarm", alarm.standing, alarm.message)
+            for alarm in view.results.alarms
+        ]
+        entries += [
+            (False, each["when"], None, each["kind"].replace("-", " "), "", each.get("text") or each["outcome"])
+            for each in view.events
+        ]
+        entries = sorted(entries, key=lambda entry: entry[:2])[::-1][:_MOST_LISTED]
+        self._alarms, self._serviced = [entry[2] for entry in entries], view.status.maintenance
+        self.table.fill([(spoken(entry[1]), *entry[3:]) for entry in entries])
+        self.acknowledge.setEnabled(any(not alarm.acknowledged for alarm in view.results.alarms))
+        self.maintenance.setText("End maintenance" if self._serviced else "Start maintenance")
+
+    def _acknowledge(self) -> None:
+        chosen = self._alarms[self.table.currentRow()] if self.table.selectedItems() else None
+        self.asked.emit("ack", {"alarm": chosen.number if chosen and not chosen.acknowledged else None})
+
+    def _add_note(self) -> None:
+        if self.note.text().strip():
+            self.asked.emit("note", {"text": self.note.text().strip()})
+            self.note.clear()
+
+    def _restart(self) -> None:
+        question = (
+            "Take the structure as it is now for healthy, and learn anew? Do this after a repair. History is kept."
+        )
+        if QMessageBox.question(self, "Restart baseline", question) == QMessageBox.StandardButton.Yes:
+            self.asked.emit("baseline-restart", {})
+
+    def _open(self, place: int) -> None:
+        if alarm := self._alarms[place]:
+            self.picked.emit(alarm.first_record)

@@ -1,0 +1,151 @@
+"""The page where a run is set up."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QFileDialog, QFrame, QLineEdit, QScrollArea, QWidget
+
+from ..monitor.errors import sentence
+from ..monitor.settings import Settings
+from .background import Errands
+from .forms import Channels, Field, Form, Tables
+from .preview import Preview
+from .widgets import button, column, holder, label, row
+
+_SIMULATION: list[Field] = [
+    ("simulation.duration", "Simulate for", "ever"),
+    ("simulation.rate_hz", "Sample rate, Hz", "512"),
+    ("speed", "Speed, times real time", "fastest"),
+]
+_FIELDS: dict[str, list[Field]] = {
+    "Simulated tie-rod": [
+        ("simulation.rod.length_m", "Length, m", "4"),
+        ("simulation.rod.width_m", "Width, m", "0.015"),
+        ("simulation.rod.height_m", "Height, m", "0.025"),
+        ("simulation.rod.load_n", "Axial load, N", "8000"),
+        ("simulation.rod.fixity", "End fixity, 0 to 1", "1"),
+        ("simulation.rod.sensors_at", "Sensors, 0 to 1 along", "one, clear of the nodes"),
+        *_SIMULATION,
+    ],
+    "Simulated bridge": [("simulation.bridge.spans_m", "Spans, m", "14 30 14"), *_SIMULATION],
+    "Files": [
+        ("files.rate_hz", "Sample rate, Hz", "as the files say"),
+        ("files.variable", "Variable or group", "the only one"),
+        ("files.channels", "Channels", "all"),
+        ("files.temperature", "Temperature table", "none"),
+        ("files.timezone", "Time zone", "UTC"),
+        ("speed", "Speed, times real time", "fastest"),
+    ],
+    "NI hardware": [("ni.server", "Device server", "this computer"), ("ni.rate_hz", "Sample rate, Hz", "512")],
+    "Temperature and load": [
+        ("ni.thermocouple.channel", "Thermocouple channel", "none"),
+        ("ni.thermocouple.type", "Thermocouple type", "such as K"),
+        ("ni.load.channel", "Load cell channel", "none"),
+        ("ni.load.rated_n", "Rated load, N", ""),
+        ("ni.load.mv_per_v", "Output at that load, mV/V", ""),
+    ],
+    "Monitoring": [
+        ("records.duration", "Record length", "1h, or a whole file"),
+        ("records.every", "One record every", "record length"),
+        ("structure.baseline", "Baseline", "30d, or a count"),
+        ("structure.band_hz", "Band, Hz", "all, or such as 5 200"),
+        ("structure.detector", "Detector", "default"),
+        ("notices.urls", "Send notices to", "nobody, or Apprise URLs"),
+    ],
+}
+
+
+class Setup(QWidget):
+    """`started` gives valid settings and the folder to run them in."""
+
+    started = Signal(object, object)
+
+    def __init__(self, tables: Tables, folder: Path, errands: Errands) -> None:
+        super().__init__()
+        self.tables, self._errands, self.settings = tables, errands, None
+        tables.setdefault("structure", [{}])
+        source = (
+            "NI hardware"
+            if "ni" in tables
+            else "Files"
+            if "files" in tables
+            else "Simulated bridge"
+            if "bridge" in tables.get("simulation", {})
+            else "Simulated tie-rod"
+        )
+        titles = [*[source] * ("plugin" not in tables), "Monitoring", *["Temperature and load"] * ("ni" in tables)]
+        named = [("structure.name", "Name", "structure")] * ("ni" not in tables and len(tables["structure"]) == 1)
+        self.forms = [Form(title, tables, named * (title == "Monitoring") + _FIELDS[title]) for title in titles]
+        if source == "Files":
+            paths = tables["files"]["paths"]
+            self.forms[0].rows.insertRow(
+                0, label(Path(paths[0]).name + f" and {len(paths) - 1} more" * (len(paths) > 1), "faint", wrap=True)
+            )
+        if source == "NI hardware":
+            self.channels, self.find_devices = Channels(tables), button("Find devices", self._find_devices)
+            self.channels.edited.connect(self._check)
+            self.forms[0].rows.addRow(
+                row(label("Tick each accelerometer, and give its sensitivity.", "faint"), None, self.find_devices)
+            )
+            self.forms[0].rows.addRow(self.channels)
+        self.preview, self.problem = Preview(), label("", "error", wrap=True)
+        self.preview.named.connect(self._name_modes)
+        self.folder, self.start = QLineEdit(str(folder)), button("Start monitoring", self._start, "primary")
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setFrameShape(QFrame.Shape.NoFrame)
+        scroller.setMinimumWidth(470)
+        scroller.setWidget(holder(column(*self.forms, None)))
+        where = row(label("Run folder"), (self.folder, 1), button("Choose…", self._choose_folder))
+        self.setLayout(row((column((scroller, 1), self.problem, where, self.start), 2), (self.preview, 3), margin=12))
+        self._settle = QTimer(self, singleShot=True, interval=700)
+        self._settle.timeout.connect(lambda: self.settings and self.preview.show_settings(self.settings))
+        for form in self.forms:
+            form.edited.connect(self._check)
+        self._check()
+
+    def field(self, place: str) -> QLineEdit:
+        return next(form.fields[place] for form in self.forms if place in form.fields)
+
+    def finish(self) -> None:
+        self._settle.stop()
+        self.preview.stop()
+
+    def _check(self) -> None:
+        try:
+            self.settings, problem = Settings.model_validate(self.tables), ""
+        except ValueError as error:
+            self.settings, problem = None, sentence(error)
+        for place, text, _ in (field for fields in _FIELDS.values() for field in fields):
+            problem = problem.replace(f"{place}:", f"{text}:").replace(
+                f"{place.replace('structure.', 'structure.1.')}:", f"{text}:"
+            )
+        self.problem.setText(problem)
+        self.problem.setVisible(bool(problem))
+        self.start.setEnabled(not problem)
+        self._settle.start()
+
+    def _name_modes(self, place: int, modes_hz: list[float]) -> None:
+        self.tables["structure"][place]["modes_hz"] = modes_hz
+        self._check()
+
+    def _find_devices(self) -> None:
+        def find() -> list[str]:
+            from ..daq.ni.driver import list_devices
+
+            devices = list_devices(self.tables["ni"].get("server"))
+            slow = ("9211", "9213", "9219", "9237")
+            if not (
+                found := [each for device in devices if not device.product.endswith(slow) for each in device.inputs]
+            ):
+                raise ValueError("The driver sees no input modules. Check the chassis' power and cable.")
+            return found
+
+        self._errands.run(find, self.channels.offer)
+
+    def _choose_folder(self) -> None:
+        if name := QFileDialog.getExistingDirectory(self, "An empty folder, or a run to resume"):
+            self.folder.setText(name)
+
+    def _start(self) -> None:
+        self.finish()
+        self.started.emit(self.settings, Path(self.folder.text()).expanduser().absolute())

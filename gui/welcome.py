@@ -1,0 +1,34 @@
+"""The first page: where to start from."""
+
+from collections.abc import Callable, Mapping
+
+from PySide6.QtWidgets import QCommandLinkButton, QGridLayout, QWidget
+
+from .widgets import column, label, row
+
+
+class Welcome(QWidget):
+    def __init__(self, choices: Mapping[str, tuple[str, Callable[[], object]]]) -> None:
+        super().__init__()
+        grid, self.buttons = QGridLayout(), {}
+        grid.setSpacing(14)
+        for place, (title, (text, action)) in enumerate(choices.items()):
+            self.buttons[title] = choice = QCommandLinkButton(title, text)
+            choice.setFixedSize(330, 84)
+            choice.clicked.connect(lambda *_, action=action: action())
+            grid.addWidget(choice, *divmod(place, 3))
+        heading = (
+            label("modewatch", size=3, bold=True),
+            label("Vibration monitoring that says when a structure is damaged.", "faint", size=1.3),
+        )
+        body = column(
+            None,
+            *heading,
+            label(),
+            grid,
+            label(),
+            label("You can also drop data files, a settings file or a run folder on this window.", "faint"),
+            None,
+            None,
+        )
+        self.setLayout(row(None, body, None))

@@ -1,0 +1,206 @@
+import csv
+import os
+import shutil
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+from modewatch.daq.recording import Recording
+from modewatch.gui import Window
+from modewatch.gui.plots import Plot
+from modewatch.monitor import Monitor, load_settings, preset, read_results, read_status
+from modewatch.monitor.settings import to_tables
+from PySide6.QtCore import QMimeData, QPointF, QSettings, Qt, QTimer, QUrl
+from PySide6.QtGui import QDropEvent, QImage
+from PySide6.QtWidgets import QApplication
+
+from tests.helpers import deck, gather, watch, write_archive
+
+LEFT, PATIENCE = Qt.MouseButton.LeftButton, 120_000
+
+
+@pytest.fixture
+def window(qtbot, tmp_path):
+    memory = QSettings(str(tmp_path / "memory.ini"), QSettings.Format.IniFormat)
+    memory.setValue("home", str(tmp_path))
+    window = Window(memory)
+    window.resize(1366, 730)
+    window.show()
+    qtbot.waitExposed(window)
+    yield window
+    if window.monitor:
+        window.monitor.stop(tmp_path, 0)
+    window.close()
+
+
+def until(qtbot, window, condition):
+    qtbot.waitUntil(lambda: bool(getattr(window.page, "view", None) and condition(window.page.view)), timeout=PATIENCE)
+
+
+def answer(text):
+    """Presses a button of the next question that is asked."""
+    QTimer.singleShot(
+        0, lambda: next(b for b in QApplication.activeModalWidget().buttons() if text in b.text()).click()
+    )
+
+
+def retype(qtbot, field, text):
+    field.selectAll()
+    qtbot.keyClicks(field, text)
+
+
+def test_demo_to_alarm_to_acknowledgement(qtbot, window):
+    qtbot.mouseClick(window.page.buttons["Watch the demo"], LEFT)
+    until(qtbot, window, lambda view: view.status.state == "damage")
+    page = window.page
+    assert (
+        page.banner.cards["rod"].word.text() == "Damage"
+        and "lower than expected" in page.alarms.table.item(0, 3).text()
+    )
+    qtbot.mouseClick(page.alarms.acknowledge, LEFT)
+    until(qtbot, window, lambda view: view.results.alarms[0].acknowledged and view.status.monitor == "finished")
+    assert page.alarms.table.item(0, 2).text() == "up, acknowledged"
+    plot = page.history.index
+    qtbot.mouseClick(plot.viewport(), LEFT, pos=plot.mapFromScene(plot.box.sceneBoundingRect().center()))
+    qtbot.waitUntil(lambda: page.record.isVisible() and page.record.modes.rowCount() >= 5)
+    assert page.record.number.value() == pytest.approx(192, abs=3)
+    assert window.minimumSizeHint().width() <= 1366 and window.minimumSizeHint().height() <= 700
+
+
+def test_dropped_files_are_replayed_and_the_baseline_changed(qtbot, window, tmp_path):
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(write_archive(tmp_path / "archive", 44))])
+    window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, dropped, LEFT, Qt.KeyboardModifier.NoModifier))
+    qtbot.waitUntil(lambda: "sample rate" in window.page.preview.state.text(), timeout=PATIENCE)
+    retype(qtbot, window.page.field("files.rate_hz"), "-1")
+    assert "Sample rate" in window.page.problem.text() and not window.page.start.isEnabled()
+    retype(qtbot, window.page.field("files.rate_hz"), "100")
+    qtbot.waitUntil(lambda: len(window.page.preview.bands) == 3, timeout=PATIENCE)
+    window.page.preview.toggle(11)
+    qtbot.mouseClick(window.page.start, LEFT)
+    until(qtbot, window, lambda view: view.status.monitor == "finished")
+    assert window.page.view.usual_hz == pytest.approx([6, 19], rel=0.01) and window.page.view.status.state == "normal"
+    assert len(load_settings(tmp_path / "modewatch" / "run-1.toml").structure[0].modes_hz) == 2
+    history = window.page.history
+    history.selecting.setChecked(True)
+    history.stretch.setRegion(window.page.view.results.series.time[[30, 39]])
+    qtbot.mouseClick(history.uses["baseline-add"], LEFT)
+    until(qtbot, window, lambda view: np.sum(view.results.uses == "baseline") == 40)
+
+
+def test_a_run_on_the_virtual_chassis_and_closing(qtbot, window, chassis):
+    qtbot.mouseClick(window.page.buttons["NI hardware"], LEFT)
+    setup = window.page
+    retype(qtbot, setup.field("ni.server"), chassis(speed=20)[1])
+    retype(qtbot, setup.field("records.duration"), "20s")
+    qtbot.mouseClick(setup.find_devices, LEFT)
+    qtbot.waitUntil(lambda: setup.channels.rowCount() > 4, timeout=PATIENCE)
+    setup.channels.item(4, 0).setCheckState(Qt.CheckState.Checked)
+    setup.channels.item(4, 4).setText("second rod")
+    qtbot.waitUntil(lambda: bool(setup.preview.bands), timeout=PATIENCE)
+    qtbot.mouseClick(setup.start, LEFT)
+    until(qtbot, window, lambda view: view.status.records >= 2)
+    assert list(window.page.banner.cards) == ["rod", "second rod"] and not window.actions_by_name["Pause"].isEnabled()
+    window.actions_by_name["Live"].trigger()
+    qtbot.waitUntil(lambda: list(window.page.live.waveforms.table) == ["seconds", "a1", "a2", "a3", "a4"])
+    answer("Cancel")
+    assert not window.close()
+    folder, seen = window.page.feed.folder, window.page.feed.trace.end
+    answer("Stop")
+    assert window.close()
+    assert (
+        Recording(folder / "recording").last()[0] >= seen - 1e-3
+        and gather(Recording(folder / "recording")).shape[1] == 5
+    )
+    assert read_status(folder)[0].monitor == "stopped" and not read_results(folder, "rod").alarms
+
+
+def test_experiments_on_a_simulation_are_logged_and_felt(qtbot, window):
+    qtbot.mouseClick(window.page.buttons["Simulate a tie-rod"], LEFT)
+    for place, text in (("structure.baseline", "40"), ("records.duration", "1min"), ("speed", "0")):
+        retype(qtbot, window.page.field(place), text)
+    qtbot.mouseClick(window.page.start, LEFT)
+    until(qtbot, window, lambda view: view.status.records > 50)
+    window.actions_by_name["Experiment"].trigger()
+    experiment = window.page.experiment
+    experiment.kind.setCurrentText("slip")
+    experiment.coarse.setChecked(True)
+    for each in (experiment.damage, experiment.warmer, experiment.impair):
+        qtbot.mouseClick(each, LEFT)
+    until(qtbot, window, lambda view: view.status.state == "damage")
+    for action, activity in (("Pause", "paused"), ("Start", "running"), ("Stop", "stopped")):
+        window.actions_by_name[action].trigger()
+        until(qtbot, window, lambda view, activity=activity: view.status.monitor == activity)
+    assert [event["kind"] for event in window.page.view.events] == [
+        "simulate",
+        "simulate",
+        "impair",
+        "pause",
+        "resume",
+        "stop",
+    ]
+
+
+def test_a_start_that_fails_returns_to_the_form_with_the_remedy(qtbot, window):
+    window.set_up(to_tables(preset()) | {"simulation": {"rate_hz": 10}})
+    qtbot.mouseClick(window.page.start, LEFT)
+    qtbot.waitUntil(lambda: "Raise rate_hz" in window.complaint.text(), timeout=PATIENCE)
+    assert window.page.field("simulation.rate_hz").text() == "10"
+
+
+def test_attaching_and_leaving_disturbs_no_service(qtbot, window, tmp_path):
+    monitor = Monitor(preset().model_copy(update={"speed": 5000}), tmp_path / "run")
+    begun = threading.Event()
+    thread = threading.Thread(target=monitor.run, args=[lambda update: begun.set()])
+    thread.start()
+    try:
+        assert begun.wait(60)
+        window.open([tmp_path / "run"])
+        until(qtbot, window, lambda view: view.status.monitor == "running")
+        assert window.close() and read_status(tmp_path / "run")[0].monitor == "running"
+    finally:
+        monitor.stop()
+        thread.join()
+
+
+def test_plots_export_and_preferences_last(qtbot, window, tmp_path):
+    results = watch(tmp_path / "run", np.concatenate([deck(i) for i in range(33)]))
+    window.open([tmp_path / "run"])
+    until(qtbot, window, lambda view: view.status.records)
+    for plot in filter(Plot.isVisible, window.page.findChildren(Plot)):
+        for suffix in ("png", "svg", "csv"):
+            plot.export(tmp_path / f"{plot.name}.{suffix}")
+    assert QImage(str(tmp_path / "frequencies.png")).width() > 500 and "Damage index" in (
+        tmp_path / "damage index.svg"
+    ).read_text("utf-8")
+    rows = list(csv.DictReader((tmp_path / "frequencies.csv").read_text("utf-8-sig").splitlines()))
+    assert [float(row["f2_hz"]) for row in rows] == results.series.frequencies_hz[:, 1].tolist() and rows[0][
+        "time"
+    ] == "2026-03-01T00:00:00Z"
+    window.actions_by_name["Dark theme"].trigger()
+    window.close()
+    again = Window(window.memory)
+    assert again.actions_by_name["Dark theme"].isChecked() and str(tmp_path / "run") in window.memory.value("recent")
+    again.close()
+
+
+@pytest.mark.skipif(not shutil.which("xvfb-run") and not os.environ.get("CI"), reason="needs Xvfb")
+def test_in_a_real_window():
+    test = f"{__file__}::test_demo_to_alarm_to_acknowledgement"
+    command = [
+        "xvfb-run",
+        "-a",
+        "-s",
+        "-screen 0 1366x768x24",
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        test,
+    ]
+    done = subprocess.run(command, env=os.environ | {"QT_QPA_PLATFORM": "xcb"}, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
