@@ -75,7 +75,7 @@ def _shape(fourier: Fourier, at: Candidate) -> Complexes:
 
 def _test(fourier: Fourier, peak: _Peak, others: list[_Peak], refits: int = 2) -> _Peak | None:
     channels, _, bins = fourier.values.shape
-    reach = max(min(_REACH * peak.width, max(0.25 * peak.centre, 5 * peak.width)), min(40, 0.4 * peak.centre))
+    reach = max(min(_REACH * peak.width, max(0.25 * peak.centre, 5 * peak.width)), min(40, 0.7 * peak.centre))
     reach += abs(peak.drift) / 2
     first, last = int(max(peak.centre - reach, LOWEST_BIN / 3)), int(min(peak.centre + reach, bins - 1))
     near = [p for p in others if not p.tone and abs(p.centre - peak.centre) < 1.5 * reach + 3 * p.width]

@@ -16,6 +16,7 @@ _LINGERING = 96
 _ROWS_PER_LAG = 40
 _UNMEASURED_SLACK = 16.0
 _FAMILIAR_SPREADS = 1.5
+_QUOTED = 0.7  # of the threshold, for a finding to be named in an alarm
 
 
 class EnvironmentDetector(Detector):
@@ -74,18 +75,9 @@ class EnvironmentDetector(Detector):
             elif (lacking := np.isnan(best.index)).any():
                 for ours, theirs in zip(vars(best).values(), vars(check(inputs[key], first)).values(), strict=True):
                     ours[lacking] = theirs[lacking]
-        level, seen = findings["level"], np.isfinite(findings["level"].index)
-        # Without a measured load, the level wanders too much to be worth quoting unless it is the evidence.
-        quoted = (level.index > 0.7) | ("load_n" in self.measured_) & np.isfinite(series.load_n[first:])
-        shift = np.where(quoted[:, None], level.shift * self.line_.direction, 0.0)
+        seen = np.isfinite(findings["level"].index)
         shift_hz = np.full((count, len(self.modes_)), np.nan)
-        if "pattern" in findings:
-            shift += np.nan_to_num(findings["pattern"].shift)
-            # A pattern fixes the shifts only up to a common one. Damage softens, so take that which raises no mode.
-            direction, least = self.line_.direction, self.smallest_change_hz()[self.modes_] / self.reference_hz_
-            rise = ((shift - least / 2) / np.where(direction > 0.05, direction, np.inf)).max(axis=1).clip(0)
-            shift -= np.outer(rise * ~quoted * (np.nanmin(shift + least, axis=1) < 0), direction)
-        shift_hz[:, self.modes_] = shift * self.reference_hz_
+        shift_hz[:, self.modes_] = self._shifts(series[first:], findings) * self.reference_hz_
         load = findings.get("load")
         naive = np.fmax.reduce([each.naive for each in findings.values()])
         return Assessment(
@@ -93,8 +85,25 @@ class EnvironmentDetector(Detector):
             1.0,
             (distance[first:] > _FAMILIAR_SPREADS) | (naive > 1),
             shift_hz,
-            np.where(load.index > 0.7, load.shift[:, 0], np.nan) if load else np.full(count, np.nan),
+            np.where(load.index > _QUOTED, load.shift[:, 0], np.nan) if load else np.full(count, np.nan),
         )
+
+    def _shifts(self, series: Series, findings: dict[str, Finding]) -> Floats:
+        """Each mode's relative change from what was expected, for the alarm to quote."""
+        level, line, values = findings["level"], self.line_, self._stiffness(series)[0]
+        plain = values - line.centre - (line.level(values)[:, None] - level.shift) * line.direction
+        if "pattern" not in findings:
+            return plain
+        # A pattern fixes the shifts only up to a common one. A measured load settles that. Otherwise, since
+        # damage softens, take the one that leaves no mode higher.
+        shift, least = (
+            np.nan_to_num(findings["pattern"].shift),
+            self.smallest_change_hz()[self.modes_] / self.reference_hz_,
+        )
+        rise = ((shift - least / 2) / np.where(line.direction > 0.05, line.direction, np.inf)).max(axis=1).clip(0)
+        loaded = ("load_n" in self.measured_) & np.isfinite(series.load_n)
+        common = np.where(loaded, level.shift[:, 0], -rise * ((shift + least).min(axis=1) < 0))
+        return np.where((level.index > _QUOTED)[:, None], plain, shift + np.outer(common, line.direction))
 
     def smallest_change_hz(self) -> Floats:
         """For each mode, the least lasting change of it alone that raises an alarm in familiar conditions."""

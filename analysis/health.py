@@ -24,9 +24,13 @@ class Vitals:
 
 def is_clipped(samples: NDArray[np.floating]) -> bool:
     """Noise thins out towards its extremes, however coarse the converter; a clipped signal piles up there."""
-    low, high = samples.min(), samples.max()
-    piles = [(np.mean(samples == end), np.mean(np.abs(samples - end) < 0.2 * (high - low))) for end in (low, high)]
-    return any(at > max(0.005, 4 / len(samples)) and 0.15 * near < at < near for at, near in piles)
+    for depths in (samples - samples.min(), samples.max() - samples):
+        inner, piled = depths[depths > 0], np.count_nonzero(depths == 0)
+        if len(inner) and piled > max(0.005 * len(samples), 4):
+            beside = np.count_nonzero(inner <= max(1.5 * inner.min(), 0.01 * inner.max()))
+            if piled > 2 * beside:
+                return True
+    return False
 
 
 def vitals(samples: NDArray[np.floating], density: Floats, averages: float) -> Vitals:

@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.histories import rod_series
 
-SEEDS = range(7000, 7020)
+SEEDS = range(8000, 8020)
 BASELINE, ONSET = 720, 44 * 24
 # The damage, and the modes that the paper watches for it.
 PLACES = {"5L/8": ({"at": 0.625, "span_m": 0.1}, [2, 3, 4]), "9L/10": ({"at": 0.9, "span_m": 0.05}, [3, 4, 5])}

@@ -19,6 +19,7 @@ for command in (
     runs.run,
     runs.replay,
     runs.simulate,
+    runs.study,
     files.info,
     files.identify,
     files.detect,

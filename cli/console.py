@@ -92,6 +92,8 @@ def progress() -> Iterator[Callable[[str, float | None], None]]:
 
         def show(text: str, done: float | None) -> None:
             bar.update(task, description=text, completed=done, total=None if done is None else 1)
+            if done is not None and int(done * 10) < max(tenths) - 1:  # the next stage has begun
+                tenths.intersection_update({0})
             if not console.is_terminal and done is not None and int(done * 10) not in tenths:
                 tenths.add(int(done * 10))
                 left = bar.tasks[0].time_remaining

@@ -31,7 +31,8 @@ def print_status(run: Path, structure: str | None = None, as_json: bool = False)
             print(f"  {each.records} records, the last at {spoken(each.time)}: {frequencies or 'no modes'} Hz")
         if each.smallest_change_hz:
             print(
-                f"  Smallest lasting change it can see: {', '.join(f'{hz:.2g}' for hz in each.smallest_change_hz)} Hz"
+                "  Smallest lasting change it can see: "
+                f"{', '.join(f'{hz:.2g}' for hz in each.smallest_change_hz).replace('nan', '-')} Hz"
             )
         for alarm in each.alarms:
             print(

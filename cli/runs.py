@@ -80,7 +80,7 @@ def demo(
 
 
 def init(
-    kind: Annotated[str, Argument(metavar="[KIND]", help="tie-rod, bridge or ni.")] = "tie-rod",
+    kind: Annotated[str, Argument(metavar="[KIND]", help="tie-rod, bridge, ni or study.")] = "tie-rod",
     out: Annotated[Path, Option(metavar="FILE", help="Where to write it.")] = Path("modewatch.toml"),
 ) -> None:
     """Write a short settings file that runs as it is."""
@@ -90,7 +90,8 @@ def init(
     if out.exists():
         raise ValueError(f"{out} exists, and nothing is ever overwritten. Choose another name with --out.")
     out.write_text(text, encoding="utf-8")
-    print(f"Wrote {out}. Next: modewatch run {out}")
+    following = f"study {out} --out study" if kind.lower() == "study" else f"run {out}"
+    print(f"Wrote {out}. Next: modewatch {following}")
 
 
 def run(settings: o.SettingsFile, out: Out = None, jobs: o.Jobs = None, as_json: o.Json = False) -> None:
@@ -178,3 +179,20 @@ def notify(settings: o.SettingsFile) -> None:
             f"{' and '.join(failed)} did not take the notice. Check the address, the password and the server."
         )
     print(f"Sent a test notice to {len(found)} of {len(found)} targets.")
+
+
+def study(
+    settings: o.SettingsFile,
+    out: Annotated[Path, Option(metavar="FOLDER", help="Where results go. A study begun there is resumed.")],
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+) -> None:
+    """Find how few sensors, samples and bits are enough."""
+    from ..monitor.settings import load_settings
+    from ..monitor.workers import all_cores
+    from ..study import run_study
+    from ..study.output import verdict
+
+    with progress() as show:
+        findings = run_study(load_settings(settings), out, jobs or all_cores(), scheduler, show)
+    print(f"{verdict(findings)}\nReport: {out / 'report.html'}")

@@ -14,7 +14,7 @@ from .model import HOUR_S, Duration, Fraction, Model, suggestion
 from .source import Source, Wrapper
 
 MEASURE_S = 10.0
-HEADROOM = 2.0
+HEADROOM = 3.0  # of the first seconds' peak, for a range that is not set
 _CHUNK = 8192
 
 
@@ -64,8 +64,8 @@ class Levels:
     peak: list[float]
 
     @classmethod
-    def measure(cls, samples: NDArray[np.floating], start: float) -> Self:
-        samples = np.nan_to_num(samples.astype(float))
+    def measure(cls, samples: NDArray[np.floating], rate_hz: float, start: float) -> Self:
+        samples = np.nan_to_num(samples[: max(2, round(MEASURE_S * rate_hz))].astype(float))
         offset = samples.mean(axis=0)
         peak = np.abs(samples - offset).max(axis=0)
         return cls(start, offset.tolist(), samples.std(axis=0).tolist(), peak.tolist())
@@ -163,9 +163,8 @@ class Impaired(Wrapper):
         return next((how for at, how in reversed(self.changes) if at <= item.start + 1e-4), self.impairments)
 
     def _measure(self, heard: list[Block]) -> None:
-        wanted = max(2, round(MEASURE_S * heard[0].rate_hz))
         self.levels = Levels.measure(
-            np.concatenate([block.samples[:wanted] for block in heard])[:wanted], heard[0].start
+            np.concatenate([block.samples for block in heard]), heard[0].rate_hz, heard[0].start
         )
         self._on_levels(self.levels)
         heard.clear()

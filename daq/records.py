@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 
 from .block import Block, Channel
 from .model import Duration, Model
+from .source import Source
 
 MAX_RECORD_VALUES = 2**29
 
@@ -111,6 +112,16 @@ class Cutter:
             at = self._place(part)[1]
             samples[at : at + len(part.samples)] = part.samples
         return samples
+
+
+def cut(source: Source, schedule: Schedule) -> Iterator[Record]:
+    """All the records of a source that ends."""
+    cutter = Cutter(schedule, 0 if source.numbered else None)
+    with source:
+        for item in source:
+            if isinstance(item, Block):
+                yield from cutter.feed(item)
+    yield from cutter.flush()
 
 
 def _means(parts: list[Block]) -> dict[str, float]:

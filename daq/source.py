@@ -35,7 +35,7 @@ class Wrapper(Source):
     """A source that changes what another delivers."""
 
     def __init__(self, source: Source) -> None:
-        self.source, self.live = source, source.live
+        self.source, self.live, self.numbered = source, source.live, self.numbered or source.numbered
 
     def __enter__(self) -> Self:
         self.source.__enter__()

@@ -140,7 +140,9 @@ class HistoryPage(QWidget):
             "Damage alarm": alarmed,
             "Not judged": results.uses == "ignored",
         }
-        spans: dict[str, list[Any]] = {name: [series.time[list(each)] for each in stretches(rows)] for name, rows in marks.items()}
+        spans: dict[str, list[Any]] = {
+            name: [series.time[list(each)] for each in stretches(rows)] for name, rows in marks.items()
+        }
         spans["Gap"] = [gap[:2] for gap in view.gaps]
         times = _Times(series.time)
         for plot in self._timelines:

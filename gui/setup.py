@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QTimer, Signal, SignalInstance
 from PySide6.QtWidgets import QFileDialog, QFrame, QLineEdit, QScrollArea, QWidget
 
 from ..monitor.errors import sentence
@@ -56,9 +56,10 @@ _FIELDS: dict[str, list[Field]] = {
 
 
 class Setup(QWidget):
-    """`started` gives valid settings and the folder to run them in."""
+    """`started` gives valid settings and the folder to run them in; `studied` the same, for a study."""
 
     started = Signal(object, object)
+    studied = Signal(object, object)
 
     def __init__(self, tables: Tables, folder: Path, errands: Errands) -> None:
         super().__init__()
@@ -90,13 +91,25 @@ class Setup(QWidget):
             self.forms[0].rows.addRow(self.channels)
         self.preview, self.problem = Preview(), label("", "error", wrap=True)
         self.preview.named.connect(self._name_modes)
-        self.folder, self.start = QLineEdit(str(folder)), button("Start monitoring", self._start, "primary")
+        self.folder, self.start = (
+            QLineEdit(str(folder)),
+            button("Start monitoring", lambda: self._start(self.started), "primary"),
+        )
+        self.study = button("Study how little sensing is enough", lambda: self._start(self.studied))
+        if "ni" in tables:
+            self.study.hide()
         scroller = QScrollArea(widgetResizable=True)
         scroller.setFrameShape(QFrame.Shape.NoFrame)
         scroller.setMinimumWidth(470)
         scroller.setWidget(holder(column(*self.forms, None)))
         where = row(label("Run folder"), (self.folder, 1), button("Choose…", self._choose_folder))
-        self.setLayout(row((column((scroller, 1), self.problem, where, self.start), 2), (self.preview, 3), margin=12))
+        self.setLayout(
+            row(
+                (column((scroller, 1), self.problem, where, row((self.start, 1), self.study)), 2),
+                (self.preview, 3),
+                margin=12,
+            )
+        )
         self._settle = QTimer(self, singleShot=True, interval=700)
         self._settle.timeout.connect(lambda: self.settings and self.preview.show_settings(self.settings))
         for form in self.forms:
@@ -122,6 +135,7 @@ class Setup(QWidget):
         self.problem.setText(problem)
         self.problem.setVisible(bool(problem))
         self.start.setEnabled(not problem)
+        self.study.setEnabled(not problem)
         self._settle.start()
 
     def _name_modes(self, place: int, modes_hz: list[float]) -> None:
@@ -146,6 +160,6 @@ class Setup(QWidget):
         if name := QFileDialog.getExistingDirectory(self, "An empty folder, or a run to resume"):
             self.folder.setText(name)
 
-    def _start(self) -> None:
+    def _start(self, signal: SignalInstance) -> None:
         self.finish()
-        self.started.emit(self.settings, Path(self.folder.text()).expanduser().absolute())
+        signal.emit(self.settings, Path(self.folder.text()).expanduser().absolute())

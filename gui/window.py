@@ -19,6 +19,7 @@ from .background import Command, Errands
 from .forms import Tables
 from .plots import Plot
 from .setup import Setup
+from .studying import Studying
 from .theme import DARK, LIGHT
 from .watching import Watching
 from .welcome import Welcome
@@ -66,6 +67,7 @@ class Window(QMainWindow):
             lambda: self.open([QFileDialog.getExistingDirectory(self, "A folder of data files")]),
         )
         add(file, "Load settings…", "Ctrl+L", self._ask_for_settings)
+        add(file, "Study the example bridge", "", lambda: self._may_leave() and self.set_up(to_tables(preset("study"))))
         self._recent = file.addMenu("Recent")
         self._recent.aboutToShow.connect(self._list_recent)
         file.addSeparator()
@@ -159,6 +161,12 @@ class Window(QMainWindow):
             self.errands,
         )
         page.started.connect(lambda settings, chosen: self.attempt(lambda: self.start(settings, chosen)))
+        page.studied.connect(lambda settings, chosen: self.attempt(lambda: self._study(settings, chosen)))
+        self._show(page)
+
+    def _study(self, settings: Settings, folder: Path) -> None:
+        page = Studying(settings, folder.with_name(f"{folder.name}-study"))
+        page.failed.connect(self.complain)
         self._show(page)
 
     def start_demo(self, folder: Path | None = None) -> None:
@@ -228,7 +236,7 @@ class Window(QMainWindow):
     def _finish_page(self) -> None:
         if isinstance(self.page, Watching):
             self.memory.setValue("splitter", self.page.splitter.saveState())
-        if isinstance(self.page, Watching | Setup):
+        if isinstance(self.page, Watching | Setup | Studying):
             self.page.finish()
 
     def _refresh(self) -> None:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..daq import Block, Cutter, Impaired, Record
+from ..daq import Impaired
 from ..daq.files.times import iso
+from ..daq.records import cut
 from ..sim import Simulation
 from .folder import refuse_occupied
 from .settings import Settings
@@ -28,7 +29,7 @@ def simulate(settings: Settings, folder: Path) -> Iterator[float]:
         writer.writerow(
             ["time", "temperature_c", "load_n", *modes, *(f"damage_{each.kind}" for each in scenario.damage)]
         )
-        for record in _records(settings, Simulation(scenario, settings.schedule)):
+        for record in cut(Impaired(Simulation(scenario, settings.schedule), settings.impairments), settings.schedule):
             count, elapsed_s = len(record.samples), record.start - scenario.start.timestamp()
             np.savez(
                 folder / f"{datetime.fromtimestamp(record.start, UTC):%Y-%m-%dT%H-%M-%S}.npz",
@@ -43,11 +44,3 @@ def simulate(settings: Settings, folder: Path) -> Iterator[float]:
             columns = np.column_stack([truth.temperature_c, truth.load_n, truth.frequencies_hz, truth.damage])
             writer.writerow([iso(record.start), *columns.mean(axis=0).round(6)])
             yield (record.until - scenario.start.timestamp()) / scenario.duration
-
-
-def _records(settings: Settings, simulation: Simulation) -> Iterator[Record]:
-    cutter = Cutter(settings.schedule)
-    for item in Impaired(simulation, settings.impairments):
-        if isinstance(item, Block):
-            yield from cutter.feed(item)
-    yield from cutter.flush()

@@ -32,7 +32,7 @@ def claim(folder: Path, settings: Settings) -> Iterator[Store]:
         if store.get("until") is None and not any(folder.glob("recording/*/*")):
             store.query("DELETE FROM meta WHERE key LIKE 'memory %' OR key IN ('levels', 'files are like')")
             store.query("DELETE FROM files")
-        elif changed := _difference(Settings.model_validate(store.get("settings")).identity(), settings.identity()):
+        elif changed := difference(Settings.model_validate(store.get("settings")).identity(), settings.identity()):
             raise ValueError(
                 f"{changed}, so new results would not compare with those in {folder}. "
                 "Put the setting back, or choose a new folder with --out."
@@ -44,11 +44,12 @@ def claim(folder: Path, settings: Settings) -> Iterator[Store]:
         yield store
 
 
-def _difference(old: Any, new: Any, where: str = "") -> str | None:
+def difference(old: Any, new: Any, where: str = "") -> str | None:
+    """The first way in which two sets of settings differ, in words."""
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         old, new = dict(enumerate(old, 1)), dict(enumerate(new, 1))
     if isinstance(old, dict) and isinstance(new, dict):
-        differences = (_difference(old.get(key), new.get(key), f"{where}.{key}") for key in old | new)
+        differences = (difference(old.get(key), new.get(key), f"{where}.{key}") for key in old | new)
         return next(filter(None, differences), None)
     if old == new:
         return None

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from .settings import Keeping, Settings, to_tables
 
-KINDS = ("tie-rod", "bridge", "ni")
+KINDS = ("tie-rod", "bridge", "ni", "study")
 
 
 def template(kind: str) -> str:

@@ -86,6 +86,7 @@ class Settings(Model):
     impairments: Impairments = Impairments()
     recording: Keeping = Keeping()
     notices: Notices = Notices()
+    study: dict[str, Any] | None = None  # checked by the study, and nothing to a run
     origin: Path | None = None  # the file that these came from, which alone holds the notices
     structure: Annotated[
         tuple[Watched, ...],
@@ -124,7 +125,7 @@ class Settings(Model):
 
     def identity(self) -> dict[str, Any]:
         """The settings that results depend on, which a run must keep."""
-        free = dict.fromkeys(("speed", "notices", "origin"), True) | {
+        free = dict.fromkeys(("speed", "notices", "origin", "study"), True) | {
             "recording": {"keep"},
             "simulation": {"duration"},
             "files": {"paths", "temperature", "watch"},

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..daq import Replay, Source
+from ..daq import Replay, Schedule, Source
 from ..daq.files.errors import about
 from ..daq.model import HOUR_S
 from ..daq.recording import Recording
@@ -35,39 +35,38 @@ def earlier_events(settings: Settings) -> list[dict[str, Any]]:
 
 
 def make_source(settings: Settings, store: Store, after: float, early: float = -np.inf) -> Source:
-    """The source, ready to go on from the time `after`, or if it is a recording, from `early`."""
-    if not settings.ni and (folder := recording_in(settings)):
-        return Recording(folder, early)
+    """A run's source, ready to go on from the time `after`, or if it is a recording, from `early`."""
     if settings.ni:
         from ..daq.ni.source import NISource
 
-        play = _make_offline(settings, None, after=-np.inf) if settings.ni.output else None
         name = hashlib.sha256(f"{socket.gethostname()} {store.folder.resolve()}".encode()).hexdigest()[:16]
-        return NISource(settings.ni, play, after, name)
-    return _make_offline(settings, store, after)
-
-
-def _make_offline(settings: Settings, store: Store | None, after: float) -> Source:
-    """With no store, the source is to be played whole, from its start."""
+        return NISource(settings.ni, make_whole(settings, Schedule()) if settings.ni.output else None, after, name)
     if settings.simulation:
-        return Simulation(settings.simulation, settings.schedule if store else None, after=after)
-    if settings.files and not store:
-        return Recording(folder) if (folder := recording_in(settings)) else Replay(settings.files)
-    if settings.files and store:
+        return Simulation(settings.simulation, settings.schedule, after=after)
+    if folder := recording_in(settings):
+        return Recording(folder, early)
+    if not settings.files:
+        return make_whole(settings, settings.schedule)
 
-        def note(name: str, played: Played) -> None:
-            store.insert("files", name, played.start, played.end)
-            store.put("files are like", replay.like)
+    def note(name: str, played: Played) -> None:
+        store.insert("files", name, played.start, played.end)
+        store.put("files are like", replay.like)
 
-        replay = Replay(
-            settings.files,
-            after,
-            {name: Played(start, end) for name, start, end in store.query("SELECT * FROM files")},
-            join=settings.schedule.duration is not None,
-            like=store.get("files are like"),
-            on_play=note,
+    played = {name: Played(start, end) for name, start, end in store.query("SELECT * FROM files")}
+    replay = Replay(settings.files, after, played, bool(settings.schedule.duration), store.get("files are like"), note)
+    return replay
+
+
+def make_whole(settings: Settings, schedule: Schedule) -> Source:
+    """The simulation, files or plug-in, from the start."""
+    if settings.simulation:
+        return Simulation(settings.simulation, schedule)
+    if settings.files:
+        return (
+            Recording(folder)
+            if (folder := recording_in(settings))
+            else Replay(settings.files, join=bool(schedule.duration))
         )
-        return replay
     assert settings.plugin
     try:
         return pkgutil.resolve_name(settings.plugin.source)(**settings.plugin.options)

@@ -34,6 +34,11 @@ class Summary:
     load_n: float
 
 
+def method_for(watched: Watched, channels: int) -> str:
+    """One channel has no shapes for SSI to tell modes apart by, so the faster fit does as well."""
+    return check_method(watched.method or ("fit" if channels == 1 else "ssi"))
+
+
 def summarize(record: Record, structures: tuple[Watched, ...]) -> list[Summary]:
     return [_summarize(record, each) for each in structures]
 
@@ -41,8 +46,7 @@ def summarize(record: Record, structures: tuple[Watched, ...]) -> list[Summary]:
 def _summarize(record: Record, watched: Watched) -> Summary:
     columns = channel_indices(watched.channels, record.channels) or list(range(len(record.channels)))
     samples = record.samples[:, columns] if watched.channels else record.samples
-    # One channel has no shapes for SSI to tell modes apart by, so the faster fit does as well.
-    method = check_method(watched.method or ("fit" if len(columns) == 1 else "ssi"))
+    method = method_for(watched, len(columns))
     check_band(watched.band_hz, record.rate_hz)
     if len(samples) < MIN_SAMPLES:
         samples = np.full((MIN_SAMPLES, len(columns)), np.nan)

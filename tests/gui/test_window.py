@@ -204,3 +204,11 @@ def test_in_a_real_window():
     ]
     done = subprocess.run(command, env=os.environ | {"QT_QPA_PLATFORM": "xcb"}, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
+
+
+def test_a_study_is_started_and_its_report_offered(qtbot, window, tmp_path):
+    plan = dict.fromkeys(("samples", "snr_db", "grid_samples"), []) | {"bits": [4], "grid_bits": [6]}
+    window.set_up({"files": {"paths": [str(write_archive(tmp_path / "archive", 9))], "rate_hz": 100}, "study": plan})
+    qtbot.mouseClick(window.page.study, LEFT)
+    qtbot.waitUntil(window.page.open_report.isEnabled, timeout=PATIENCE)
+    assert "Recommended" in (tmp_path / "modewatch" / "run-1-study" / "report.html").read_text("utf-8")
