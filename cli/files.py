@@ -68,6 +68,8 @@ def identify(
     from .. import analysis
     from ..daq import read
 
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise ValueError(f"{plot} is no kind of picture that can be drawn. End its name in .png, .svg or .pdf.")
     with read(file, rate_hz=rate, variable=variable, channels=o.names(channels)) as data:
         samples, rate_hz = data.samples(), data.require_rate()
     for note in data.notes:

@@ -36,7 +36,8 @@ def _monitor(settings: "Settings", folder: Path, jobs: int | None, scheduler: st
             if row := update.row:
                 show(f"{update.structure}: record {row.number}, {spoken(row.time)}, {row.state}", update.done)
 
-        handlers = {each: signal.signal(each, lambda *_: monitor.stop()) for each in (signal.SIGINT, signal.SIGTERM)}
+        signals = {signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGBREAK", signal.SIGTERM)}
+        handlers = {each: signal.signal(each, lambda *_: monitor.stop()) for each in signals}
         try:
             monitor.run(report)
         finally:

@@ -13,7 +13,7 @@ from .block import Block, Channel
 from .model import Duration, Model
 from .source import Source
 
-MAX_RECORD_VALUES = 2**29
+SHORTEST_RECORD, MAX_RECORD_VALUES = 256, 2**29
 
 
 class Schedule(Model):
@@ -75,6 +75,13 @@ class Cutter:
             self._origin = block.first_sample
         self._next = block.first_sample + len(block.samples)
         length, step = self._schedule.in_samples(block.rate_hz)
+        if self._schedule.duration:
+            refuse_huge(length * len(block.channels))
+            if length < SHORTEST_RECORD:
+                raise ValueError(
+                    f"A record needs {SHORTEST_RECORD} samples. "
+                    f"Make it {SHORTEST_RECORD / block.rate_hz:.3g} s or longer."
+                )
         at = block.first_sample - self._origin
         for slot in range(at // step, (at + len(block.samples) - 1) // step + 1):
             if self._parts and self._place(self._parts[0])[0] != slot:

@@ -101,7 +101,8 @@ class Command(QObject):
         """Stops listening to it."""
         self._timer.stop()
         if self.process.poll() is not None:
-            self._log.unlink(missing_ok=True)
+            with suppress(OSError):  # on Windows, a worker may still have it open
+                self._log.unlink()
 
     def stop(self, folder: Path, patience_s: float) -> None:
         """Asks the monitor of a folder to stop, and ends it if it does not. A run survives either."""

@@ -1,5 +1,6 @@
 """Claiming a run folder for writing."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -21,6 +22,7 @@ def claim(folder: Path, settings: Settings) -> Iterator[Store]:
     """Opens a run for this process alone: a new one, or one begun with comparable settings."""
     if not (folder / DATABASE).exists():
         refuse_occupied(folder)
+    new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / LOCK).acquire(timeout=1)
@@ -28,20 +30,38 @@ def claim(folder: Path, settings: Settings) -> Iterator[Store]:
         raise ValueError(
             f"Another modewatch is writing to {folder}. Stop it first, or choose another folder."
         ) from None
-    with lock, Store(folder, write=True) as store:
-        if store.get("until") is None and not any(folder.glob("recording/*/*")):
-            store.query("DELETE FROM meta WHERE key LIKE 'memory %' OR key IN ('levels', 'files are like')")
-            store.query("DELETE FROM files")
-        elif changed := difference(Settings.model_validate(store.get("settings")).identity(), settings.identity()):
-            raise ValueError(
-                f"{changed}, so new results would not compare with those in {folder}. "
-                "Put the setting back, or choose a new folder with --out."
-            )
-        store.put("settings", settings.model_dump(mode="json", exclude={"notices"}, exclude_unset=True))
-        store.put("structures", [each.name for each in settings.structure])
-        with suppress(OSError):  # only a copy for people, which a full disk must not make fatal
-            (folder / "settings.toml").write_text(to_toml(settings), encoding="utf-8")
-        yield store
+    begun = True
+    try:
+        with lock, Store(folder, write=True) as store:
+            _adopt(store, settings)
+            try:
+                yield store
+            finally:
+                begun = _has_data(store)
+    except ValueError:
+        if new and not begun:  # a start that was refused leaves nothing behind
+            shutil.rmtree(folder, ignore_errors=True)
+        raise
+
+
+def _has_data(store: Store) -> bool:
+    return store.get("until") is not None or any(store.folder.glob("recording/*/*"))
+
+
+def _adopt(store: Store, settings: Settings) -> None:
+    folder = store.folder
+    if not _has_data(store):
+        store.query("DELETE FROM meta WHERE key LIKE 'memory %' OR key IN ('levels', 'files are like')")
+        store.query("DELETE FROM files")
+    elif changed := difference(Settings.model_validate(store.get("settings")).identity(), settings.identity()):
+        raise ValueError(
+            f"{changed}, so new results would not compare with those in {folder}. "
+            "Put the setting back, or choose a new folder with --out."
+        )
+    store.put("settings", settings.model_dump(mode="json", exclude={"notices"}, exclude_unset=True))
+    store.put("structures", [each.name for each in settings.structure])
+    with suppress(OSError):  # only a copy for people, which a full disk must not make fatal
+        (folder / "settings.toml").write_text(to_toml(settings), encoding="utf-8")
 
 
 def difference(old: Any, new: Any, where: str = "") -> str | None:

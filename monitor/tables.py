@@ -43,6 +43,8 @@ def read_series(
             raise ValueError(
                 f"Column {table.names(modes)[odd.argmax()]!r} holds no frequencies. Name those that do with --columns."
             )
+        if not (np.fmax.reduce(frequencies) > np.fmin.reduce(frequencies)).any():
+            raise ValueError("Its frequencies never change, so they cannot be measurements. Check the columns.")
         times = table.times()
         if times is not None:
             known = np.flatnonzero(np.isfinite(times))

@@ -71,6 +71,10 @@ class DataFile:
             order = columns + [i for i in range(len(roles)) if i not in columns]
             everything = tuple(Channel(dataset.labels[i].name) for i in order)
             columns = [order[i] for i in channel_indices(how.channels, everything)]
+        if not np.isfinite(head).any() and self.length <= _HEAD:
+            raise ValueError("It holds nothing but NaN. Check the export.")
+        if not np.isfinite(head).any():  # it opens with a gap
+            columns = columns or [i for i, label in enumerate(dataset.labels) if label.role == "signal"]
         if not columns:
             raise ValueError("None of its columns looks like vibration. Name the channels with --channels.")
         if left := [

@@ -13,7 +13,8 @@ from nidaqmx.utils import unflatten_channel_string
 
 from ...daq.block import STANDARD_GRAVITY
 from ...daq.ni.config import IEPE_A, INPUT_V, OUTPUT_V
-from .hardware import MODULES, SENSOR_MV_PER_G, WITH_TEDS, Chassis, Line, Refused, Task, channels_of
+from .hardware import Chassis
+from .wiring import MODULES, SENSOR_MV_PER_G, WITH_TEDS, Line, Refused, Task, channels_of
 
 Reply = dict[str, Any] | None
 _PRODUCT, _INPUTS, _OUTPUTS, _COUPLING = 0x631, 0x231E, 0x231F, 0x64

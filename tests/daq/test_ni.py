@@ -42,7 +42,7 @@ def test_a_rod_reads_the_same_through_the_chassis(chassis):
         started = max(task.started for task in virtual.tasks.values())
         blocks = [item for item, _ in zip(source, range(600), strict=False) if isinstance(item, Block)]
     through = np.concatenate([block.samples for block in blocks])
-    rod = virtual.rods[0].model_copy(update={"duration": started + 5.1 + len(through) / 512})
+    rod = virtual.wiring.rods[0].model_copy(update={"duration": started + 5.1 + len(through) / 512})
     direct = gather(Simulation(rod, after=rod.start.timestamp() + started))[-len(through) :]
     ours, theirs = (identify(each, 512, band_hz=(5, 200)).modes for each in (through, direct))
     for true_hz in rod.truth(started).frequencies_hz[0, :6]:
@@ -138,7 +138,7 @@ def test_output_is_limited_ramped_and_left_at_zero(chassis, fault):
                 virtual.fault(fault)
             if count > 20 and (not fault or isinstance(item, Gap)):
                 break
-    volts = np.concatenate([chunk[:, 0] for _, _, chunk in virtual.played])
+    volts = np.concatenate([chunk[:, 0] for _, _, chunk in virtual.wiring.played])
     assert volts.max() == 0.5 and abs(volts[0]) < 1e-6 and not volts[-100:].any()
     assert (np.abs(np.diff(volts)) > 0.01).sum() == bool(fault)
 

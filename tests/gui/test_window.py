@@ -102,8 +102,8 @@ def test_a_run_on_the_virtual_chassis_and_closing(qtbot, window, chassis):
     qtbot.waitUntil(lambda: bool(setup.preview.bands), timeout=PATIENCE)
     qtbot.mouseClick(setup.start, LEFT)
     until(qtbot, window, lambda view: view.status.records >= 2)
-    assert list(window.page.banner.cards) == ["rod", "second rod"] and not window.actions_by_name["Pause"].isEnabled()
-    window.actions_by_name["Live"].trigger()
+    assert list(window.page.banner.cards) == ["rod", "second rod"] and not window.menus.actions["Pause"].isEnabled()
+    window.menus.actions["Live"].trigger()
     qtbot.waitUntil(lambda: list(window.page.live.waveforms.table) == ["seconds", "a1", "a2", "a3", "a4"])
     answer("Cancel")
     assert not window.close()
@@ -123,7 +123,7 @@ def test_experiments_on_a_simulation_are_logged_and_felt(qtbot, window):
         retype(qtbot, window.page.field(place), text)
     qtbot.mouseClick(window.page.start, LEFT)
     until(qtbot, window, lambda view: view.status.records > 50)
-    window.actions_by_name["Experiment"].trigger()
+    window.menus.actions["Experiment"].trigger()
     experiment = window.page.experiment
     experiment.kind.setCurrentText("slip")
     experiment.coarse.setChecked(True)
@@ -131,7 +131,7 @@ def test_experiments_on_a_simulation_are_logged_and_felt(qtbot, window):
         qtbot.mouseClick(each, LEFT)
     until(qtbot, window, lambda view: view.status.state == "damage")
     for action, activity in (("Pause", "paused"), ("Start", "running"), ("Stop", "stopped")):
-        window.actions_by_name[action].trigger()
+        window.menus.actions[action].trigger()
         until(qtbot, window, lambda view, activity=activity: view.status.monitor == activity)
     assert [event["kind"] for event in window.page.view.events] == [
         "simulate",
@@ -179,10 +179,10 @@ def test_plots_export_and_preferences_last(qtbot, window, tmp_path):
     assert [float(row["f2_hz"]) for row in rows] == results.series.frequencies_hz[:, 1].tolist() and rows[0][
         "time"
     ] == "2026-03-01T00:00:00Z"
-    window.actions_by_name["Dark theme"].trigger()
+    window.menus.actions["Dark theme"].trigger()
     window.close()
     again = Window(window.memory)
-    assert again.actions_by_name["Dark theme"].isChecked() and str(tmp_path / "run") in window.memory.value("recent")
+    assert again.menus.actions["Dark theme"].isChecked() and str(tmp_path / "run") in window.memory.value("recent")
     again.close()
 
 
