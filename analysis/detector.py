@@ -1,10 +1,12 @@
 """The default detector."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .conditions import Gauge
 from .environment import Line, Range
 from .estimator import Detector
 from .evidence import WINDOWS, Check, Finding, Inputs
@@ -16,6 +18,7 @@ _LINGERING = 96
 _ROWS_PER_LAG = 40
 _UNMEASURED_SLACK = 16.0
 _FAMILIAR_SPREADS = 1.5
+_LOAD_CELL_DRIFT = 0.002  # of the load
 _QUOTED = 0.7  # of the threshold, for a finding to be named in an alarm
 
 
@@ -46,6 +49,18 @@ class EnvironmentDetector(Detector):
                 f"Give it at least {self.min_baseline} that show the same modes."
             )
         self.reference_hz_ = np.nanmedian(np.abs(series.frequencies_hz[:, self.modes_]), axis=0) + 1e-12
+        # Frequencies that were read off a grid are spread over its step again, and trusted no further than it.
+        steps = [np.diff(np.unique(each[np.isfinite(each)])) for each in series.frequencies_hz.T]
+        steps_hz = np.array(
+            [
+                each.min() if len(each) else 1e-3 * hz
+                for each, hz in zip(steps, np.fmax.reduce(series.frequencies_hz), strict=True)
+            ]
+        )
+        dither = np.random.default_rng(0).uniform(-0.5, 0.5, series.frequencies_hz.shape) * np.nan_to_num(steps_hz)
+        self.gauges_ = {name: Gauge.fit(name, getattr(series, name)) for name in ("temperature_c", "load_n")}
+        series = self._believed(replace(series, frequencies_hz=series.frequencies_hz + dither))
+        rounding = np.abs(steps_hz[self.modes_]) / self.reference_hz_ / 2
         values, variance = self._stiffness(series)
         self.usual_variance_ = np.array([np.median(v[v > 0]) if v.any() else 0.0 for v in variance.T])
         self.interval_s_ = float(np.median(np.diff(series.time)))
@@ -59,13 +74,18 @@ class EnvironmentDetector(Detector):
         for key, inputs in self._inputs(series)[0].items():
             if len(inputs.usable()[0]) >= self.min_baseline / 2:
                 free = self.line_.direction if key[0] == "pattern" else None
-                self.checks_[key] = Check.fit(inputs, free, _UNMEASURED_SLACK if len(key) == 1 else 0.0)
+                least = {
+                    "pattern": rounding,
+                    "level": rounding.mean(),
+                    "load": _LOAD_CELL_DRIFT * abs(np.nanmean(inputs.targets)),
+                }[key[0]]
+                self.checks_[key] = Check.fit(inputs, free, _UNMEASURED_SLACK if len(key) == 1 else 0.0, least)
         self.offset_ = -1.0
         return self
 
     def assess(self, series: Series, first: int = 0) -> Assessment:
         """Judges the rows from `first` on. A row's result depends on at most `memory` rows before it."""
-        inputs, distance = self._inputs(series)
+        inputs, distance = self._inputs(series := self._believed(series))
         count = len(series) - first
         findings: dict[str, Finding] = {}
         for key, check in self.checks_.items():
@@ -75,6 +95,14 @@ class EnvironmentDetector(Detector):
             elif (lacking := np.isnan(best.index)).any():
                 for ours, theirs in zip(vars(best).values(), vars(check(inputs[key], first)).values(), strict=True):
                     ours[lacking] = theirs[lacking]
+        if "load" in findings:  # a load that falls while the frequencies do not is the load cell's fault
+            key = next(key for key in self.checks_ if key[0] == "level" and "load_n" not in key)
+            np.fmin(
+                findings["load"].index,
+                2 * self.checks_[key](inputs[key], first).naive,
+                out=findings["load"].index,
+                where=findings["load"].index > 0,
+            )
         seen = np.isfinite(findings["level"].index)
         shift_hz = np.full((count, len(self.modes_)), np.nan)
         shift_hz[:, self.modes_] = self._shifts(series[first:], findings) * self.reference_hz_
@@ -116,6 +144,9 @@ class EnvironmentDetector(Detector):
 
     def _index(self, frequencies_hz: Floats, **conditions: Any) -> Floats:
         return self.assess(Series.of(frequencies_hz, **conditions)).score
+
+    def _believed(self, series: Series) -> Series:
+        return replace(series, **{name: gauge.believed(getattr(series, name)) for name, gauge in self.gauges_.items()})
 
     def _stiffness(self, series: Series) -> tuple[Floats, Floats]:
         """Half the relative change of each squared frequency, which is linear in load, and its variance."""

@@ -68,8 +68,10 @@ class Check:
     slack: float
 
     @classmethod
-    def fit(cls, inputs: Inputs, free: Floats | None = None, slack: float = 0.0) -> Self:
-        """With no `free` direction the target is one number, and only a fall counts. `slack` adds doubt."""
+    def fit(cls, inputs: Inputs, free: Floats | None = None, slack: float = 0.0, least: Floats | float = 0.0) -> Self:
+        """With no `free` direction the target is one number, and only a fall counts. `slack` adds doubt, and
+        `least` is an error in the targets that no averaging removes.
+        """
         inputs = inputs.usable()[1]
         curve, residuals = Curve.fit(inputs.conditions, inputs.targets)
         scale = scaled_mad(residuals) + TINY
@@ -83,7 +85,7 @@ class Check:
         # A level or a load wanders for days, so its baseline holds far fewer independent values than rows.
         freedom = np.maximum(count / np.array([24 if free is None else 4] * len(WINDOWS) + [4]), 20)
         limits = theory = np.sqrt(degrees * special.fdtri(degrees, freedom, 1 - _CHANCE * np.array(_FEWER_TRIALS)))
-        lasting = _lasting(total + along / 1e4, filled, scale, direction)
+        lasting = _lasting(total + along / 1e4, filled, scale, direction) + np.diag((least / scale) ** 2)
         check = cls(curve, scale, total, lasting, along, roughness, limits, count, free is None, slack)
         seen = check._distances(inputs, residuals, np.zeros(count), 0)[0]
         return replace(check, limits=np.maximum(theory, _MARGIN * seen.max(axis=0)))

@@ -20,6 +20,7 @@ _SHIFT = 0.01
 _LEAST_SCATTER = 0.001
 _ESTABLISHED_HITS = 8
 _REFIND_HITS = 3
+_REPLACED_AFTER = 6
 _MEMORY = 0.1
 
 
@@ -170,6 +171,26 @@ class Tracker:
                 found[lost[row].id] = found.pop(new[column].id)
                 lost[row].age -= lost[row].missing - 1
                 lost[row].see(found[lost[row].id], 0.0, teach=False)
+
+    def replaced(self) -> tuple[list[int], list[float]]:
+        """Dependable tracks whose modes have gone, and as strong ones that came when they went, too far off to be re-found
+        (Hz).
+        """
+        sharp = [
+            t for t in self.tracks if t.hits >= _REPLACED_AFTER and t.presence >= 0.85 and t.damping < np.log(0.03)
+        ]
+        pairs = [
+            (old, new)
+            for old in sharp
+            for new in sharp
+            if old.id in self.followed
+            and old.missing >= _REPLACED_AFTER
+            and new.id not in self.followed
+            and abs(new.age - old.missing) <= 1
+            and new.missing < 3
+            and abs(new.level - old.level) < 1
+        ]
+        return sorted({old.id for old, _ in pairs}), sorted({float(np.exp(new.place)) for _, new in pairs})
 
     def _choose(self) -> None:
         age = max(track.age for track in self.tracks)

@@ -24,11 +24,13 @@ def _submit(
     from ..monitor.store import Store
 
     with Store(run) as store:
-        name = store.structure(structure)
-        first, last = (None if text is None else moment(store, name, text, timezone) for text in span)
+        everywhere = structure is None and not kind.startswith("baseline") and more.get("alarm") is None
+        names = store.get("structures") if everywhere else [store.structure(structure)]
+        first, last = (None if text is None else moment(store, names[0], text, timezone) for text in span)
     if first is not None and last is not None and last < first:
         raise ValueError("The stretch ends before it starts. Give its start first.")
-    print(submit(run, Action(kind, name, first=first, last=last, **more)))
+    for name in names:
+        print(f"{name}: " * (len(names) > 1) + submit(run, Action(kind, name, first=first, last=last, **more)))
 
 
 def ack(

@@ -120,7 +120,7 @@ def detect(
 
     watched = Watched(baseline=baseline, detector=detector or "default")
     series, taken = monitor.read_series(table, o.names(columns), temperature, timezone)
-    say("Columns taken: " + "; ".join(f"{role} {', '.join(found)}" for role, found in taken.items() if found) + ".")
+    say("Columns: " + "; ".join(f"{role} {', '.join(found)}" for role, found in taken.items() if found) + ".")
     results = monitor.detect(series, watched.baseline, watched.detector, cleanse)
     scores = None if damage_from is None else results.score(damage_from)
     if as_json:
@@ -136,7 +136,7 @@ def detect(
     for alarm in results.alarms:
         print(f"Rows {alarm.first_record} to {alarm.last_record}, {alarm.kind}: {alarm.message}")
     if not results.alarms:
-        print("No alarms.")
+        print("No alarms." if results.states[-1] != "baseline" else "Nothing was judged: the baseline takes every row.")
     if scores:
         print_scores(scores)
 

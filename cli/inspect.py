@@ -72,10 +72,11 @@ def report(
 ) -> None:
     """Write one self-contained HTML report."""
     from ..monitor.report import make_report
+    from ..monitor.status import read_status
 
-    page = make_report(run, structure)
-    out = out or run / (
-        "report.html" if structure is None else f"report-{re.sub(r'[^A-Za-z0-9]+', '-', structure)}.html"
-    )
-    out.write_text(page, encoding="utf-8")
-    print(out)
+    names = [each.structure for each in read_status(run)]
+    for number, name in enumerate(names, 1) if structure is None and out is None else [(0, structure)]:
+        page = make_report(run, name)
+        label = re.sub(r"\W+", "-", f"-{number or ''} {name}") * (len(names) > 1)
+        (path := out or run / f"report{label}.html").write_text(page, encoding="utf-8")
+        print(path)

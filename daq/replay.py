@@ -3,6 +3,7 @@
 import glob
 import logging
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,10 +17,12 @@ from .files.data import DataFile
 from .files.dataset import Reading
 from .files.errors import FileError
 from .files.formats import natural, read, records_in
-from .files.times import spoken, stamp, time_in_name
+from .files.times import spoken, stamp, times_in_names
+from .model import DAY_S
 from .source import TICK_S, Source
 
 log = logging.getLogger(__name__)
+_LONGEST_LEAP_S = 30 * DAY_S
 QUIET_S, LONG_QUIET_S = 3.0, 600.0
 _WHOLE_OR_UNREADABLE = (".npy", ".npz", ".zip", ".xlsx")
 
@@ -91,6 +94,8 @@ class Replay(Source):
         self._played, self._on_play, self._on_skip = dict(played or {}), on_play, on_skip
         self._done = {name for name, each in self._played.items() if each.end <= after + 1e-4}
         self._seen: dict[Path, tuple[tuple[int, float], float]] = {}
+        self._named: dict[Path, float | None] = {}
+        self._shared: Counter[float | None] = Counter()
         self._failed: dict[Path, tuple[int, float]] = {}
         self._end, self._next, self._last_size = after, 0, np.inf
 
@@ -153,18 +158,24 @@ class Replay(Source):
     def _in_order(self, paths: list[Path]) -> list[Path]:
         """By the times in their names, or else in the files. Files with no time keep their order, and go last."""
         zone = self._files.timezone
-        times = [
-            stamp(hour, zone) if (hour := z24.hour_in_name(path.stem)) else time_in_name(path.name, zone)
-            for path in paths
+        everything = [*paths, *map(Path, self._played)]
+        named = [
+            stamp(hour, zone) if (hour := z24.hour_in_name(path.stem)) else time
+            for path, time in zip(everything, times_in_names(everything, zone), strict=True)
         ]
+        self._named, self._shared = (
+            dict(zip(everything, named, strict=True)),
+            Counter(dict(zip(everything, named, strict=True)).values()),
+        )
+        times = named[: len(paths)]
         if len(paths) > 1 and (None in times or len(set(times)) < len(times)):
-            times = [self._start_of(path) for path in paths]
+            times = [self._start_of(path) or self._named[path] for path in paths]
         return [path for _, path in sorted(zip(times, paths, strict=True), key=lambda pair: pair[0] or np.inf)]
 
     def _start_of(self, path: Path) -> float | None:
         try:
             with read(path, self._files.model_copy(update={"head_only": True})) as data:
-                return data.start
+                return data.own_start
         except FileError:
             return None
 
@@ -179,13 +190,22 @@ class Replay(Source):
             )
         if sorted(names) == sorted(like_names) and len(set(names)) == len(names):
             data.reorder([names.index(each) for each in like_names])
-        start = self._played[name].start if name in self._played else data.start
-        start = max(self._end, 0.0) if start is None else start
+        named = self._named[Path(name)]
+        # Files with no time, or whose names give only the day that they share, follow one another.
+        known = data.own_start or (named if self._shared[named] == 1 else None)
+        start = self._played[name].start if name in self._played else known or max(self._end, named or 0.0)
         end = start + data.span / rate_hz
         if name not in self._played and start + min(1.0, (end - start) / 2) < self._end:
-            raise FileError(f"{name}: It starts at {spoken(start)}, before the end of what was already played.")
+            raise FileError(
+                f"{name}: It starts at {spoken(start)}, before the {spoken(self._end)} already reached. "
+                "Correct its time, or replay all into a new folder."
+            )
+        if np.isfinite(self._end) and start > max(time.time() + DAY_S, self._end + _LONGEST_LEAP_S):
+            raise FileError(
+                f"{name}: It is dated {spoken(start)}, in the future and long after the others. Correct its time."
+            )
         skip = round(max(0.0, self._after - start) * rate_hz) if name in self._played else 0
-        joined = self._join and data.start is not None and abs(start - self._end) < 0.5 / rate_hz and rate_hz == like_hz
+        joined = self._join and known is not None and abs(start - self._end) < 0.5 / rate_hz and rate_hz == like_hz
         offset = (self._next if joined else 0) - skip
         self._played[name], self._end, self._next, self.like = (
             Played(start, end),

@@ -24,11 +24,10 @@ class Plot(pg.PlotWidget):
     """`table` holds the columns that its CSV gets."""
 
     def __init__(self, name: str, x: str, y: str, legend: bool = False, **options: Any) -> None:
-        super().__init__(**options)
+        super().__init__(enableMenu=False, **options)
         self.name, self.table = name, {}
         self.item: Any = self.getPlotItem()
         self.box: Any = self.item.getViewBox()
-        self.item.setMenuEnabled(False)
         self.item.hideButtons()
         self.item.layout.setContentsMargins(2, 8, 10, 2)
         for side, text in (("bottom", x), ("left", y)):

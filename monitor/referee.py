@@ -65,12 +65,22 @@ class Referee:
         score, unfamiliar = verdict.score[row], bool(verdict.unfamiliar[row])
         if not math.isnan(score):
             # Strange conditions are no proof of health, so they do not count towards clearing an alarm.
-            doubtful = unfamiliar or score > learned.clearing_share * verdict.threshold
+            doubtful = (
+                unfamiliar or bool(self.alarms.of("mode-lost")) or score > learned.clearing_share * verdict.threshold
+            )
             present = True if score > verdict.threshold else None if doubtful else False
             self.alarms.observe("damage", "", present, at, learned.patience, lambda: _moved(verdict, row, learned))
         if self.alarms.of("damage") or math.isnan(score):
             return self.unjudged()
         return "unfamiliar" if unfamiliar or self.alarms.of("mode-lost") else "normal"
+
+    def replacement(self, at: tuple[int, float], keys: list[int], come_hz: list[float]) -> None:
+        """Modes that give way to others far off are damage, though there is nothing left to score."""
+        gone_hz = sorted(self.attendance[key].frequency_hz for key in keys)
+        gone, come = (", ".join(f"{hz:.4g}" for hz in each) for each in (gone_hz, come_hz))
+        message = f"Likely damage: the modes at {gone} Hz have gone, and new ones stand at {come} Hz."
+        if gone_hz and not self.alarms.of("damage"):
+            self.alarms.observe("damage", "", True, at, (1, 1), message.__str__)
 
     def unjudged(self) -> State:
         return "damage" if self.alarms.of("damage") else "no-data"

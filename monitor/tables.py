@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..analysis.detectors import Learned, make_detector
-from ..analysis.series import Series
+from ..analysis.series import Series, scaled_mad
 from ..daq.files.errors import about
 from ..daq.files.table import Table
 from ..daq.model import seconds
@@ -33,7 +33,7 @@ def read_series(
         )
         modes = [table.find(name) for name in columns] or [each for each in table.having("signal") if each not in air]
         named = [each for each in modes if table.layout.labels[each].is_frequency]
-        modes = named if named and not columns else modes
+        modes = modes if columns else named or [each for each in modes if _is_steady(table.values(each))]
         load = [each for each in table.having("load")[:1] if each not in modes]
         if not 0 < len(modes) <= MAX_MODES:
             raise ValueError(f"It has {len(modes)} columns of frequencies. Name from 1 to {MAX_MODES} with --columns.")
@@ -48,12 +48,25 @@ def read_series(
         times = table.times()
         if times is not None:
             known = np.flatnonzero(np.isfinite(times))
-            if (back := np.diff(times[known]) < -3600).any():
+            if (back := np.diff(times[known]) < -3600 * (times[known[-1]] > times[known[0]])).any():
                 raise ValueError(f"Its times run backwards at row {known[back.argmax() + 1]}. Sort it, oldest first.")
             times = np.interp(np.arange(len(times)), known, times[known])
         degrees, newtons = (table.values(each[0]) if each else None for each in (air, load))
+    others = [
+        each for each in range(len(table.layout.labels)) if each not in (*modes, *air, *load, *table.having("time"))
+    ]
     series = Series.of(np.where(frequencies > 0, frequencies, np.nan), None, degrees, newtons, times)
-    return series, {"frequencies": table.names(modes), "temperature": table.names(air), "load": table.names(load)}
+    return series, {
+        "frequencies": table.names(modes),
+        "temperature": table.names(air),
+        "load": table.names(load),
+        "left out": table.names(others),
+    }
+
+
+def _is_steady(values: np.ndarray) -> bool:
+    """A natural frequency stays within some per cent, unlike humidity, wind and the like."""
+    return bool(scaled_mad(values) < 0.08 * abs(np.nanmedian(values)))
 
 
 def detect(series: Series, baseline: int | str, detector: str = "default", cleansed: bool = False) -> Results:

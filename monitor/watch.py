@@ -93,6 +93,7 @@ class Watch:
         if self.learned:
             self.recent.append(row)
         if self.learned and not ignore:
+            referee.replacement(at, *memory.tracker.replaced())
             verdict = self.learned.assess(to_series(self.recent, memory.tracker.followed), len(self.recent) - 1)
             row = replace(
                 row,

@@ -26,7 +26,7 @@ def read_clock(times: Callable[[int, int], NDArray[np.float64]], length: int) ->
     steps = np.diff(times(0, min(length, CHUNK)))
     steps = steps[np.isfinite(steps)]
     if not (steps > 0).any():
-        raise ValueError("Its time column never advances. Correct it, or remove it and give --rate.")
+        raise ValueError("Its time column never advances. Sort it oldest first, or remove it and give --rate.")
     # Rounded stamps step by two neighbouring values; clean ones by one, and anything larger is a break.
     coarse, low = np.quantile(steps[steps > 0], [0.5, 0.02])
     usual = steps[(steps >= 0) & (steps < 2.5 * coarse)]

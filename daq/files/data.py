@@ -94,7 +94,8 @@ class DataFile:
         if self.rate_hz and not (clock or how.rate_hz):
             self.rate_hz, remark = unround(self.rate_hz, min(tolerance for _, tolerance in dataset.rates.values()))
             self.notes += remark
-        self.start = self._start(clock, how.timezone)
+        self.own_start = self._start(clock, how.timezone)
+        self.start = self.own_start or time_in_name(path.name, how.timezone)
         self._runs = [(0, self.length, 0)]
         if clock:
             self._runs = [(a, b, round((at - clock.runs[0][2]) * clock.rate_hz)) for a, b, at in clock.runs]
@@ -224,7 +225,7 @@ class DataFile:
             stated = found and float(found[1].replace(",", "."))
         if isinstance(stated, int | float) and UNDATED_BEFORE < stated < 1e10:
             return float(stated)
-        return time_in_name(self.path.name, timezone)
+        return None
 
 
 def _role(named: Role, name: str, head: NDArray[np.float64]) -> Role:
@@ -235,7 +236,7 @@ def _role(named: Role, name: str, head: NDArray[np.float64]) -> Role:
     rises = len(steps) >= 16 and (steps[1:] >= 0).all() and np.mean(steps > 0) > 0.2
     if named == "signal" and rises:
         return "counter" if np.median(steps) == 1 else "time"
-    if named == "time" and len(steps) > 2 and np.mean(steps < 0) > 0.2:
+    if named == "time" and len(steps) > 2 and 0.2 < np.mean(steps < 0) < 0.95:
         return "temperature" if name.casefold() == "t" else "signal"
     if named == "load" and not re.search("load|tension|carico", name.casefold()):
         return "signal"  # an exciter's force

@@ -136,6 +136,12 @@ def sniff(path: Path) -> Layout:
     return Layout(encoding, separator, mark, skip, labels or plain, bool(labels), preamble, dated)
 
 
+def _has_units(cells: list[str]) -> bool:
+    return any(
+        Label("", cell).to_si()[2] != cell or cell.casefold() in ("s", "hz", "v", "°c", "m/s²") for cell in cells
+    )
+
+
 def _headings(above: list[list[str]], width: int) -> tuple[list[Label], list[list[str]]]:
     """Labels from the last row above the numbers, or from the last two if one holds units; and the rest."""
 
@@ -145,12 +151,11 @@ def _headings(above: list[list[str]], width: int) -> tuple[list[Label], list[lis
     above = [row[1:] if row[0] in ("#", "%") else row for row in above]
     if not above:
         return [], []
+    if len(above) > 2 and spans(above[-3]) and _has_units(above[-2]):
+        above = above[:-1]  # a logger's row of how each column was processed
     units = [cell.strip("()[]") for cell in above[-1]]
-    known = any(
-        Label("", unit).to_si()[2] != unit or unit.casefold() in ("s", "hz", "v", "°c", "m/s²") for unit in units
-    )
     unlike_names = len(set(units)) < len(units) or units != above[-1] and above[-1][-1][:1] in "(["
-    if len(above) > 1 and spans(above[-2]) and (known or unlike_names):
+    if len(above) > 1 and spans(above[-2]) and (_has_units(units) or unlike_names):
         units += [""] * len(above[-2])
         return [Label(name, unit) for name, unit in zip(above[-2], units, strict=False) if name or unit], above[:-2]
     if not spans(above[-1]):

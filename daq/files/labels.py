@@ -12,7 +12,9 @@ from ..block import ACCELERATION, STANDARD_GRAVITY
 Role = Literal["time", "counter", "temperature", "load", "other", "signal"]
 
 _ROLES: dict[Role, str] = {
-    "temperature": r"te?mp|temperatur[ea]?|thermo\w*|celsius|deg ?[cf]|t ?(air|amb\w*|ext|int)|°[cf]",
+    "temperature": (
+        r"te?mp|temperatur[ea]?|thermo\w*|celsius|deg ?[cf]|(air|" r"amb\w*|deck) t|t ?(air|amb\w*|ext|int)|°[cf]"
+    ),
     "time": r"time|times|timestamps?|datetime|date|epoch|elapsed|utc|zeit|datum|uhrzeit|tempo|temps|x value"
     r"|^(t|ts|secs?|seconds|millis|micros|hours?|days?|ora)$",
     "counter": (

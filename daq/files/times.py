@@ -1,7 +1,9 @@
 """Dates and times as people and programs write them, to seconds since 1970 (UTC) and back."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime, tzinfo
+from pathlib import PurePath
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -13,6 +15,7 @@ _IN_NAME = re.compile(
     r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?:[Tt_ "
     r"-]{0,2}(\d\d)(?:[-_.:h]?(\d\d)(?:[-_.:m]?(\d\d)(\.\d+)?)?)?)?(Z?)(?!\d)"
 )
+_YEAR_LAST = re.compile(r"(?<!\d)([0-3]?\d)[-_.]([0-3]?\d)[-_.]((?:19|20)\d\d)(?!\d)")
 _SLASHED = r"^(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d\d)(?!\d)"
 
 
@@ -50,6 +53,23 @@ def time_in_name(name: str, timezone: str) -> float | None:
     return stamp(moment, "UTC" if found[8] else timezone) + float(found[7] or 0)
 
 
+def times_in_names(paths: Sequence[PurePath], timezone: str) -> list[float | None]:
+    """For files of one archive: also with the date in the folder's name, or with the year last."""
+    names = [
+        f"{path.parent.name}_{path.name}" if time_in_name(path.name, timezone) is None else path.name for path in paths
+    ]
+    found = [_YEAR_LAST.search(name) if time_in_name(name, timezone) is None else None for name in names]
+    if not any(found):
+        return [time_in_name(name, timezone) for name in names]
+    import pandas as pd
+
+    dates = iter(_year_first(pd.Series([f"{each[1]}-{each[2]}-{each[3]}" for each in found if each], dtype="string")))
+    return [
+        time_in_name(next(dates) + name[each.end() :] if each else name, timezone)
+        for name, each in zip(names, found, strict=True)
+    ]
+
+
 def from_numbers(values: NDArray[np.floating], seconds: float | None) -> NDArray[np.floating]:
     """Seconds from a numeric time column. With no unit given, its size tells an epoch or a day number."""
     known = values[np.isfinite(values)]
@@ -58,6 +78,8 @@ def from_numbers(values: NDArray[np.floating], seconds: float | None) -> NDArray
     for per_second in (1e9, 1e6, 1e3):
         if 6e8 < known[0] / per_second < 4e9:
             return values / per_second
+    if 3e4 < known[0] < 8e4 and np.ptp(known) < 2e-6 * len(known):  # a spreadsheet's day number
+        return (values - 25569) * 86400
     return (values - 719529) * 86400 if 7.2e5 < known[0] < 7.7e5 and np.ptp(known) < len(known) / 2000 else values
 
 

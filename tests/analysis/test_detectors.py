@@ -142,3 +142,22 @@ def test_later_records_change_no_earlier_state(count):
     whole, part = detect(SLIPPING, 200), detect(SLIPPING[:count], 200)
     assert part.states == whole.states[:count]
     assert part.scores == pytest.approx(whole.scores[:count], nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "reading"), [("temperature_c", -999), ("temperature_c", 0), ("temperature_c", None), ("load_n", 0)]
+)
+def test_a_failed_thermometer_or_load_cell_is_no_damage(name, reading):
+    series = rod_series(scenario(7), 3000)
+    values = getattr(series, name).copy()
+    values[800:] = (
+        values[800] if reading is None else reading + (name == "load_n") * np.random.default_rng(0).normal(size=2200)
+    )
+    assert not detect(replace(series, **{name: values}), 720).alarms
+
+
+def test_frequencies_read_off_a_coarse_grid_are_no_damage():
+    series = rod_series(scenario(8), 6000)
+    assert not detect(
+        Series.of((series.frequencies_hz * 4).round() / 4, temperature_c=series.temperature_c), 720
+    ).alarms

@@ -60,3 +60,13 @@ def test_settings_as_people_type_them(tmp_path, encoding):
     (tmp_path / "s.toml").write_bytes(text.encode(encoding))
     scenario = load_settings(tmp_path / "s.toml").simulation
     assert (scenario.rod.length_m, scenario.rod.height_m, scenario.start.month) == (3.5, 0.025, 3)
+
+
+def test_a_table_that_is_newest_first_is_refused_and_humidity_is_no_frequency(tmp_path):
+    TABLE[::-1].to_csv(tmp_path / "t.csv", index=False)
+    with pytest.raises(ValueError, match="oldest first"):
+        read_series(tmp_path / "t.csv")
+    TABLE.rename(columns={"f1": "erste", "f2": "zweite", "temperature": "Feuchte"}).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    assert read_series(tmp_path / "t.csv")[1]["frequencies"] == ["erste", "zweite"]

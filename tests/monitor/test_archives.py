@@ -111,3 +111,21 @@ def test_watching_never_reads_a_half_written_file(tmp_path, monkeypatch):
         thread.join()
     first, second = read_results(tmp_path / "run").series.frequencies_hz
     assert first.tolist() == second.tolist()
+
+
+@pytest.mark.parametrize(
+    ("names", "hours"),
+    [
+        (["r_31-05-2026_23-00-00", "r_01-06-2026_01-00-00"], [0, 2]),
+        (["2026-05-31/23-00-00", "2026-06-01/01-00-00"], [0, 2]),
+        (["r_2026-05-31_001", "r_2026-05-31_002"], [0, 1 / 60]),
+        (["20260531_2300", "20990101_0000"], [0]),
+    ],
+)
+def test_times_in_names(tmp_path, names, hours):
+    for number, name in enumerate(names):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        np.save(tmp_path / name, deck(0) + 100 * number)
+    blocks = [item for item in Replay(Files(paths=[tmp_path], rate_hz=100)) if isinstance(item, Block)]
+    assert [(block.start - blocks[0].start) / 3600 for block in blocks] == pytest.approx(hours)
+    assert blocks[0].start > 1.7e9 and abs(blocks[0].samples.mean()) < 1

@@ -82,3 +82,8 @@ def test_the_tie_rod_papers_whole_method(tmp_path):
     results = read_results(tmp_path)
     assert set(np.isfinite(results.series.frequencies_hz).sum(axis=1)) == {0, 3}
     assert "damage" not in results.states[:42] and results.states[-1] == "damage"
+
+
+def test_modes_that_give_way_to_others_far_off_are_damage(tmp_path):
+    results = watch(tmp_path, np.concatenate([deck(i, 1 if i < 34 else 0.66) for i in range(46)]))
+    assert results.states[41:] == ["damage"] * 5 and "damage" not in results.states[:34]
