@@ -30,7 +30,9 @@ class Gauge:
     def fit(cls, name: str, values: Floats) -> Self:
         repeats, jumps = _repeats(cls(_POSSIBLE[name], np.inf, np.inf).believed(values))
         return cls(
-            _POSSIBLE[name], min(2 * np.quantile(repeats, 0.9) + 1, _LONGEST_REPEAT), 4 * np.quantile(jumps, 0.98)
+            _POSSIBLE[name],
+            min(2 * float(np.quantile(repeats, 0.9)) + 1, _LONGEST_REPEAT),
+            4 * float(np.quantile(jumps, 0.98)),
         )
 
     def believed(self, values: Floats) -> Floats:

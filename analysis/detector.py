@@ -97,12 +97,8 @@ class EnvironmentDetector(Detector):
                     ours[lacking] = theirs[lacking]
         if "load" in findings:  # a load that falls while the frequencies do not is the load cell's fault
             key = next(key for key in self.checks_ if key[0] == "level" and "load_n" not in key)
-            np.fmin(
-                findings["load"].index,
-                2 * self.checks_[key](inputs[key], first).naive,
-                out=findings["load"].index,
-                where=findings["load"].index > 0,
-            )
+            claimed, felt = findings["load"].index, self.checks_[key](inputs[key], first).index
+            claimed[felt < np.minimum(claimed / 3, 1)] = 0
         seen = np.isfinite(findings["level"].index)
         shift_hz = np.full((count, len(self.modes_)), np.nan)
         shift_hz[:, self.modes_] = self._shifts(series[first:], findings) * self.reference_hz_

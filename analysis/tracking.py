@@ -173,9 +173,7 @@ class Tracker:
                 lost[row].see(found[lost[row].id], 0.0, teach=False)
 
     def replaced(self) -> tuple[list[int], list[float]]:
-        """Dependable tracks whose modes have gone, and as strong ones that came when they went, too far off to be re-found
-        (Hz).
-        """
+        """Dependable tracks that went silent, and the frequencies of strong modes that came then, too far off."""
         sharp = [
             t for t in self.tracks if t.hits >= _REPLACED_AFTER and t.presence >= 0.85 and t.damping < np.log(0.03)
         ]

@@ -151,7 +151,7 @@ def _headings(above: list[list[str]], width: int) -> tuple[list[Label], list[lis
     above = [row[1:] if row[0] in ("#", "%") else row for row in above]
     if not above:
         return [], []
-    if len(above) > 2 and spans(above[-3]) and _has_units(above[-2]):
+    if len(above) > 2 and len({len(row) for row in above[-3:]}) == 1 and spans(above[-3]) and _has_units(above[-2]):
         above = above[:-1]  # a logger's row of how each column was processed
     units = [cell.strip("()[]") for cell in above[-1]]
     unlike_names = len(set(units)) < len(units) or units != above[-1] and above[-1][-1][:1] in "(["

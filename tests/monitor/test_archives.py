@@ -87,9 +87,9 @@ def test_odd_files_are_skipped_and_a_second_run_does_only_what_is_new(cli, tmp_p
 
 
 def test_files_are_ordered_by_the_times_inside_them(tmp_path):
-    for name, start in (("a", 2e9), ("b", 1e9)):
+    for name, start in (("a", 1.5e9), ("b", 1e9)):
         np.savez(tmp_path / name, x=deck(0), fs=100, start=start)
-    assert [item.start for item in Replay(Files(paths=[tmp_path / "*.npz"])) if isinstance(item, Block)] == [1e9, 2e9]
+    assert [item.start for item in Replay(Files(paths=[tmp_path / "*.npz"])) if isinstance(item, Block)] == [1e9, 1.5e9]
 
 
 def test_watching_never_reads_a_half_written_file(tmp_path, monkeypatch):
