@@ -15,6 +15,7 @@ from .series import scaled_mad, trailing_mean, trailing_sum
 WINDOWS = (4, 8, 24, 96)
 _STEP_AFTER, _STEP_BEFORE = 6, 24
 _OWN_SHARE = 0.4
+_ABSURD = 12  # typical residuals: a fall from higher than this is a wrong reading coming back
 _AGREEING = 4
 _ABSENT = 1e6
 _CHANCE = 1e-7
@@ -145,7 +146,7 @@ class Check:
         (after, known, usual, _), (before, earlier, former, _) = (mean(_STEP_AFTER), mean(_STEP_BEFORE, _STEP_AFTER))
         change = after - before
         if self.falls_only:
-            change = np.minimum(after, np.where(agreed[skip:] < 0, agreed[skip:], after)) - before
+            change = np.minimum(after, np.where(agreed[skip:] < 0, agreed[skip:], after)) - before.clip(max=_ABSURD)
             # A jump of the conditions alone is no step.
             change = np.maximum(change, _step(inputs.targets)[skip:] / self.scale / _OWN_SHARE)
         moved = self.lasting * _step(reach[:, None, None])[skip:] ** 2

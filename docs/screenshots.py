@@ -57,7 +57,7 @@ shoot("history")
 
 window.start(preset("bridge"), scratch / "bridge")
 wait(finished)
-window.page.history.picked.emit(60)
+window.page.history.picked.emit(70)
 shoot("record")
 window.menus.actions["Dark theme"].trigger()
 window.page.tabs.setCurrentIndex(0)
