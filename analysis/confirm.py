@@ -181,7 +181,7 @@ def _stands_out(bins: Floats, levels: Floats, centre: float, width: float, near:
     top *= np.exp(2.5 / np.sqrt(max(width, 1)))  # a narrow peak has few bins, which may all be low by chance
     for sign in (-1, 1):
         side = (sign * offsets > 2) & (sign * offsets < 6)
-        crowded = any(0 < sign * (p.centre - centre) < 6 * (width + p.width) for p in near)
-        if not crowded and (not side.any() or levels[side].mean() > 0.7 * top):
+        crowded = any(0 < sign * (p.centre - centre) < 6 * (width + p.width) and 5 * p.width > width for p in near)
+        if not crowded and (not side.any() or np.median(levels[side]) > 0.7 * top):
             return False
     return True

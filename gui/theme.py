@@ -24,6 +24,7 @@ QGroupBox {{ font-weight: 600; border: 0; margin-top: 22px; }}
 QGroupBox::title {{ subcontrol-origin: margin; top: 6px; }}
 QHeaderView::section {{ border: 0; border-bottom: 1px solid {t.line}; padding: 3px 6px;
     background: {t.base}; color: {t.faint}; }}
+QCheckBox::indicator:unchecked {{ border: 1px solid {t.faint}; border-radius: 2px; background: {t.base}; }}
 QTableWidget {{ border: 1px solid {t.line}; }}
 QCommandLinkButton {{ border: 1px solid {t.line}; border-radius: 8px; background: {t.base}; padding: 12px; }}
 QCommandLinkButton:hover, QCommandLinkButton:focus {{ border-color: {blue}; }}

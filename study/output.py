@@ -26,7 +26,7 @@ def verdict(findings: Findings) -> str:
         return "No setting that was tried stays within the limits. Try more samples or bits, or looser limits."
     share = held.bytes_per_record / findings.reference.bytes_per_record
     return (
-        f"Recommended: {describe(findings, held)}, which is {share * 100:.2g} % of the data. "
+        f"Recommended: {describe(findings, held)}, which is {share * 100:.1f} % of the data. "
         f"{'Confirmed' if findings.passes(held) else 'NOT confirmed'} on "
         f"{len(held.frequencies_hz)} records that the search did not use: "
         f"RMSE {held.rmse_hz:.3f} Hz, with a mode lost in {held.lost:.0%} of them."

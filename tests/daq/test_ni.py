@@ -48,6 +48,7 @@ def test_a_rod_reads_the_same_through_the_chassis(chassis):
     for true_hz in rod.truth(started).frequencies_hz[0, :6]:
         a, b = (min(modes, key=lambda mode: abs(mode.frequency_hz - true_hz)) for modes in (ours, theirs))
         assert abs(a.frequency_hz - b.frequency_hz) < b.frequency_std_hz and abs(a.frequency_hz - true_hz) < 0.2
+    assert identify(through, 512).modes[-1].frequency_hz < 190  # the filter's knee is no mode
     truth = rod.truth(started + 150)
     assert blocks[-1].rate_hz == 512
     assert blocks[-1].slow == pytest.approx({"temperature": truth.temperature_c[0], "load": truth.load_n[0]}, rel=0.01)
