@@ -54,7 +54,8 @@ class Watch:
 
     def __init__(self, watched: Watched, store: Store) -> None:
         self.watched, self.name, self.store = watched, watched.name, store
-        make_detector(watched.detector)
+        if watched.detector != "default":  # one that cannot load must fail now, and not when the baseline ends
+            make_detector(watched.detector)
         self.load()
 
     def load(self) -> None:
@@ -65,8 +66,6 @@ class Watch:
             self.memory.tracker.name(self.watched.modes_hz)
         self.learned: Learned | None = None
         self.recent: deque[Row] = deque()
-        if not self.memory.learning:
-            self.learn()
 
     def learn(self) -> None:
         """Fits the detector to the baseline as it now stands."""
@@ -82,6 +81,8 @@ class Watch:
     def step(self, summary: Summary, ignore: bool = False) -> Row:
         """Takes the next record. One that is ignored, as under maintenance, is neither learned nor judged."""
         memory, referee = self.memory, self.memory.referee
+        if not memory.learning and not self.learned:  # put off until now, so that a restart reads samples sooner
+            self.learn()
         at = (memory.records, summary.start)
         ignore = ignore or any(
             first <= summary.end - 1e-3 and summary.start <= last + 1e-3 for first, last in memory.maintenance

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -39,11 +40,18 @@ class Table:
         wordy = numbers(first, layout.decimal)[1] & ~first.str.contains(r"^\d|\d:\d\d|\d{4}$").to_numpy(bool)
         return cls(layout, cells[~wordy] if wordy.mean() < 0.5 else cells, timezone)
 
+    @cached_property
+    def _numbers(self) -> list[tuple[Any, Any]]:
+        return [
+            numbers(self.cells[column][: 0 if dated else None], self.layout.decimal)
+            for column, dated in enumerate(self.layout.dated)
+        ]
+
     def role(self, column: int) -> Role:
         label = self.layout.labels[column]
         if self.layout.dated[column]:
             return "time"
-        values, wordy = numbers(self.cells[column], self.layout.decimal)
+        values, wordy = self._numbers[column]
         known = values[np.isfinite(values)]
         if len(known) < max(1, wordy.sum()):
             return "other"
@@ -65,7 +73,9 @@ class Table:
     def values(self, column: int) -> Floats:
         """A column in SI units."""
         label = self.layout.labels[column]
-        values, wordy = numbers(self.cells[column], self.layout.decimal)
+        if self.layout.dated[column]:
+            raise ValueError(f"Column {label.name!r} holds dates. Name a column of numbers.")
+        values, wordy = self._numbers[column]
         if wordy.any():
             raise ValueError(
                 f"Row {wordy.argmax()} of column {label.name!r} holds {self.cells[column].iloc[wordy.argmax()]!r}, "
