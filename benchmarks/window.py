@@ -63,9 +63,9 @@ def live(window, scratch, seconds=60):
         f"held {longest:.0f} ms at most; state {window.page.view.status.state}",
         flush=True,
     )
-    before = psutil.Process().memory_info().rss / 1e6
-    spin(float(seconds))
-    print(f"Memory: {before:.0f} MB, and {psutil.Process().memory_info().rss / 1e6:.0f} MB after {seconds} s more")
+    for minute in range(int(seconds) // 60 + 1):
+        print(f"Minute {minute}: {psutil.Process().memory_info().rss / 1e6:.0f} MB", flush=True)
+        spin(60 * (60 * minute < int(seconds)))
     window.monitor.stop(scratch / "run", 10)
 
 
