@@ -14,7 +14,7 @@ _FAST = {"reassoc", "contract", "arcp", "nsz"}
 _TOLERANCE = 1e-8
 
 
-@numba.njit(cache=True, nogil=True, fastmath=_FAST, error_model="numpy")
+@numba.njit(inline="always", fastmath=_FAST, error_model="numpy")
 def _sums(
     re: Floats, im: Floats, weight_re: Floats, weight_im: Floats, origin: complex, offset: complex, skip: int
 ) -> tuple[complex, complex, complex]:
@@ -29,7 +29,7 @@ def _sums(
     return complex(a, b), complex(c, d), complex(e, f)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=_FAST, error_model="numpy")
+@numba.njit(inline="always", fastmath=_FAST, error_model="numpy")
 def _roots(poles: Complexes, weights: Complexes, corner: float) -> Complexes:
     """The roots of z − corner − Σ weight / (z − pole), as offsets from the poles and, last, the corner."""
     n = len(poles)

@@ -89,7 +89,7 @@ def _unmix(fourier: Fourier, found: Candidate, mixing: Floats) -> Candidate:
     return Candidate(found.centre, found.width, inside + whole - mixing @ (mixing.T @ whole))
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@numba.njit(cache=True, nogil=True)
 def _likeness(centres: Floats, widths: Floats, shapes: Complexes, to: int, out: NDArray[np.int64]) -> int:
     """Lists in `out` the poles (by rising centre) that could be the same mode as pole `to`, and counts them."""
     reach, count = 0.6 * widths[to] + 0.0005 * centres[to] + 0.3, 0

@@ -14,7 +14,7 @@ CENTRE, LOG_WIDTH, LOG_HEIGHT, SKEW, DRIFT = range(5)
 EACH = 5
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@numba.njit(cache=True, nogil=True, error_model="numpy")
 def _evaluate(theta: Floats, bins: Floats, times: Floats, model: Floats, slopes: Floats) -> None:
     """Fills in the model (times × bins, flat) and the derivatives of its logarithm."""
     count, span = len(bins), bins[-1] - bins[0]
@@ -43,7 +43,7 @@ def _evaluate(theta: Floats, bins: Floats, times: Floats, model: Floats, slopes:
             slopes[p, i] /= model[i]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@numba.njit(cache=True, nogil=True, error_model="numpy")
 def _solve(matrix: Floats, vector: Floats) -> None:
     """Gauss-Jordan elimination of a positive definite system, in place."""
     for i in range(len(vector)):
@@ -57,7 +57,7 @@ def _solve(matrix: Floats, vector: Floats) -> None:
         vector[i] /= matrix[i, i]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@numba.njit(cache=True, nogil=True, error_model="numpy")
 def fit(
     start: Floats, prior: Floats, spread: Floats, bins: Floats, times: Floats, observed: Floats, counts: Floats
 ) -> tuple[Floats, float, Floats, Floats]:

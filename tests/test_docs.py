@@ -28,7 +28,7 @@ def test_examples_run_and_links_lead_somewhere(page, cli, tmp_path, monkeypatch)
             for line in code.splitlines():
                 printed = cli(*shlex.split(line, comments=True)[1:], status=2 * ("exits with 2" in line)).stdout
         elif language == "output":
-            assert code in printed
+            assert code.strip() in printed
         elif language == "python":
             exec(code, names)
         elif language == "toml":
