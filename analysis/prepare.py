@@ -53,8 +53,13 @@ def prepare(samples: ArrayLike, rate_hz: float) -> Signal:
                 continue
             values = np.where(valid, values, values[valid].mean())
             low, high = values.min(), values.max()
-        if high > low:
-            rows[index] = (values - values.mean()) / (high - low)
+        if high - low > 1e-30:
+            if max(-low, high) > 1e30:
+                raise ValueError(
+                    "The record holds values over 1e30, which no sensor gives. Check the file and its units."
+                )
+            np.subtract(values, values.mean(), out=rows[index], casting="same_kind")
+            rows[index] /= np.float32(high - low)
             rms = np.sqrt(rows[index] @ rows[index] / len(values))
             rows[index] /= rms
             scales[index] = float(rms) * float(high - low)
