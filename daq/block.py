@@ -41,8 +41,8 @@ class Block:
     def end(self) -> float:
         return self.start + len(self.samples) / self.rate_hz
 
-    def part(self, first: int, last: int) -> Self:
-        """The samples from `first` up to `last`."""
+    def part(self, first: int, last: int | None = None) -> Self:
+        """The samples from `first` up to `last`, or to the end."""
         return replace(
             self,
             samples=self.samples[first:last],

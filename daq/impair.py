@@ -54,6 +54,10 @@ class Impairments(Model):
 _NONE = Impairments()
 
 
+def chosen_or_all(chosen: tuple[int | str, ...], channels: tuple[Channel, ...]) -> list[int]:
+    return channel_indices(chosen, channels) or list(range(len(channels)))
+
+
 @dataclass(frozen=True)
 class Levels:
     """Each channel's offset, rms and peak about the offset over a source's first seconds, and their start."""

@@ -85,12 +85,9 @@ class Recording(Source):
                 items = [Gap(start, min(following - start, SEGMENT_S), "a damaged segment of the recording")]
             self.progress = count / len(segments)
             for item in (each for each in items if each.end > self._after):
-                late = isinstance(item, Block) and item.start < self._after
-                yield (
-                    item.part(int((self._after - item.start) * item.rate_hz), 2**62)
-                    if late and isinstance(item, Block)
-                    else item
-                )
+                if isinstance(item, Block) and item.start < self._after:
+                    item = item.part(int((self._after - item.start) * item.rate_hz))
+                yield item
 
     def _read(self, path: Path) -> list[Block | Gap] | None:
         with suppress(FileNotFoundError):
@@ -138,7 +135,7 @@ class Recorder(Wrapper):
         offset = None
         for item in self.source:
             if isinstance(item, Block) and offset is None:
-                item = item.part(round(max(0, end - item.start) * item.rate_hz), 2**62)
+                item = item.part(round(max(0, end - item.start) * item.rate_hz))
                 if not len(item.samples):
                     continue
                 if self.live and np.isfinite(end) and item.start > end + 0.5 / item.rate_hz:

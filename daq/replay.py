@@ -163,10 +163,8 @@ class Replay(Source):
             stamp(hour, zone) if (hour := z24.hour_in_name(path.stem)) else time
             for path, time in zip(everything, times_in_names(everything, zone), strict=True)
         ]
-        self._named, self._shared = (
-            dict(zip(everything, named, strict=True)),
-            Counter(dict(zip(everything, named, strict=True)).values()),
-        )
+        self._named = dict(zip(everything, named, strict=True))
+        self._shared = Counter(self._named.values())
         times = named[: len(paths)]
         if len(paths) > 1 and (None in times or len(set(times)) < len(times)):
             times = [self._start_of(path) or self._named[path] for path in paths]

@@ -18,7 +18,7 @@ from ..monitor import live, scope
 from ..monitor.errors import sentence
 from ..monitor.follow import Follower, View
 from ..monitor.requests import leave
-from ..monitor.settings import Settings
+from ..monitor.settings import Settings, stored_settings
 from ..monitor.store import Store
 
 _LIVE_S, _VIEWS_S = 0.1, 0.4
@@ -142,7 +142,7 @@ class Feed:
                 self._closing.wait(2 * _LIVE_S)
 
     def _follow(self, store: Store) -> None:
-        self.settings = settings = Settings.model_validate(store.get("settings"))
+        self.settings = settings = stored_settings(store)
         follower, seen, held, polled, traced = Follower(store), 0, None, 0.0, None
         while not self._closing.is_set():
             if time.monotonic() > polled + _VIEWS_S:

@@ -58,7 +58,7 @@ class Controls:
             self._spoiled[-1][1] = min(self._spoiled[-1][1], at)
         if request.setdefault("on_hardware", self._source.live) and changed != usual:
             self._spoiled.append([at, np.inf])
-        said = [f"noise at {snr_db:g} dB SNR"] * (snr_db is not None) if snr_db is not None else []
+        said = [f"noise at {snr_db:g} dB SNR"] if snr_db is not None else []
         return (
             f"Added {' and '.join(said + [f'{bits}-bit steps'] * (bits is not None))}."
             if changed != usual

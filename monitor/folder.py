@@ -8,7 +8,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from .settings import Settings, to_toml
+from .settings import Settings, stored_settings, to_toml
 from .store import DATABASE, LOCK, Store
 
 
@@ -53,7 +53,7 @@ def _adopt(store: Store, settings: Settings) -> None:
     if not _has_data(store):
         store.query("DELETE FROM meta WHERE key LIKE 'memory %' OR key IN ('levels', 'files are like')")
         store.query("DELETE FROM files")
-    elif changed := difference(Settings.model_validate(store.get("settings")).identity(), settings.identity()):
+    elif changed := difference(stored_settings(store).identity(), settings.identity()):
         raise ValueError(
             f"{changed}, so new results would not compare with those in {folder}. "
             "Put the setting back, or choose a new folder with --out."

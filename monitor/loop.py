@@ -114,9 +114,7 @@ class _Session:
         with self._items:
             for item in self._items:
                 if isinstance(item, Block) and item.end > self._after + 0.5 / item.rate_hz:
-                    self._add(
-                        self._cutter.feed(item.part(round(max(self._after - item.start, 0) * item.rate_hz), 2**62))
-                    )
+                    self._add(self._cutter.feed(item.part(round(max(self._after - item.start, 0) * item.rate_hz))))
                     self._publisher.add(item)
                     self._controls.reached = item.end
                 elif isinstance(item, Gap):

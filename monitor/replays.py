@@ -5,7 +5,7 @@ from typing import Any
 
 from ..daq import Files
 from ..daq.recording import Recording
-from .settings import Settings
+from .settings import Settings, stored_settings
 from .store import DATABASE, Store
 
 
@@ -18,7 +18,7 @@ def replay_settings(files: Files, speed: float = 0, **options: Mapping[str, Any]
     earlier: dict[str, Any] = {}
     if folder and (folder.parent / DATABASE).exists():
         with Store(folder.parent) as store:
-            stored = Settings.model_validate(store.get("settings"))
+            stored = stored_settings(store)
         earlier = stored.model_dump(exclude_unset=True) | {"records": stored.schedule.model_dump()}
     elif folder:
         earlier = {"records": {"duration": 3600}}

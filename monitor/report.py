@@ -12,7 +12,7 @@ from ..daq.files.times import UNDATED_BEFORE, spoken
 from .figures import BLUE, GREY, ORANGE, RED, render_page
 from .history import baseline_spectrum, read_details, stretches
 from .results import Results, read_results
-from .settings import Settings, to_toml
+from .settings import stored_settings, to_toml
 from .status import read_status
 from .store import Store
 
@@ -26,7 +26,7 @@ def make_report(folder: Path | str, structure: str | None = None) -> str:
     if not len(series):
         raise ValueError(f"{folder} has no records yet. Make the report once the first is complete.")
     with Store(folder) as store:
-        settings, usual = Settings.model_validate(store.get("settings")), baseline_spectrum(store, name)
+        settings, usual = stored_settings(store), baseline_spectrum(store, name)
         last, gaps = read_details(store, name, len(series) - 1), store.gaps()[::-1]
         events = store.events(name)
     seen, learned = np.isfinite(series.frequencies_hz), results.uses == "baseline"

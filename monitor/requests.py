@@ -12,7 +12,7 @@ from typing import Any
 from ..daq.files.times import parse_time
 from .actions import Action, apply
 from .folder import claim
-from .settings import Settings
+from .settings import stored_settings
 from .store import Store, has_writer
 from .watch import Watch
 
@@ -41,7 +41,7 @@ def submit(folder: Path | str, action: Action | Request) -> str:
         )
         while not (logged := store.query("SELECT event FROM events WHERE id = ?", name)):
             if has_writer(folder) is False:
-                settings = Settings.model_validate(store.get("settings"))
+                settings = stored_settings(store)
                 with claim(folder, settings) as writable:
                     Desk(writable, [Watch(each, writable) for each in settings.structure]).attend()
             elif time.monotonic() > deadline:

@@ -8,7 +8,7 @@ from ..analysis.health import is_clipped
 from ..analysis.prepare import MIN_SAMPLES
 from ..analysis.spectra import spectrogram, welch
 from ..daq import Block
-from ..daq.impair import channel_indices
+from ..daq.impair import chosen_or_all
 
 WAVEFORM_S, MEMORY_S = 8.0, 60.0
 _MOST_SAMPLES, _BUCKETS = 2**15, 512
@@ -37,13 +37,13 @@ def extend(held: Block | None, block: Block) -> Block:
         start = block.start - len(held.samples) / block.rate_hz
         samples = np.concatenate([held.samples, block.samples])
         block = Block(samples, block.rate_hz, start, held.first_sample, block.channels, block.slow)
-    return block.part(max(0, len(block.samples) - min(_MOST_SAMPLES, round(MEMORY_S * block.rate_hz))), 2**62)
+    return block.part(max(0, len(block.samples) - min(_MOST_SAMPLES, round(MEMORY_S * block.rate_hz))))
 
 
 def trace(held: Block, channels: tuple[int | str, ...]) -> Trace | None:
     if len(held.samples) < MIN_SAMPLES:
         return None
-    columns = channel_indices(channels, held.channels) or list(range(len(held.channels)))
+    columns = chosen_or_all(channels, held.channels)
     samples, rate_hz = np.nan_to_num(held.samples[:, columns]), held.rate_hz
     shown = min(len(samples), round(WAVEFORM_S * rate_hz))
     size = max(1, round(WAVEFORM_S * rate_hz) // _BUCKETS)

@@ -27,6 +27,7 @@ from ..daq.ni.config import NI
 from ..sim import Scenario
 from .errors import sentence
 from .notices import Notices
+from .store import Store
 
 MAX_SETTINGS_BYTES = 1_000_000
 
@@ -177,6 +178,11 @@ def anchored(files: Files, folder: Path) -> Files:
 
     table = files.temperature and place(files.temperature)
     return files.model_copy(update={"paths": tuple(map(place, files.paths)), "temperature": table})
+
+
+def stored_settings(store: Store) -> Settings:
+    """The settings that a run was last started with."""
+    return Settings.model_validate(store.get("settings"))
 
 
 def to_tables(settings: Settings) -> dict[str, Any]:

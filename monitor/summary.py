@@ -11,7 +11,7 @@ from ..analysis.modes import Identification, Poles
 from ..analysis.prepare import MIN_SAMPLES
 from ..analysis.spectra import welch
 from ..daq import Record
-from ..daq.impair import channel_indices
+from ..daq.impair import chosen_or_all
 from .settings import Watched
 
 SPECTRUM_BINS = 2048
@@ -44,7 +44,7 @@ def summarize(record: Record, structures: tuple[Watched, ...]) -> list[Summary]:
 
 
 def _summarize(record: Record, watched: Watched) -> Summary:
-    columns = channel_indices(watched.channels, record.channels) or list(range(len(record.channels)))
+    columns = chosen_or_all(watched.channels, record.channels)
     samples = record.samples[:, columns] if watched.channels else record.samples
     method = method_for(watched, len(columns))
     check_band(watched.band_hz, record.rate_hz)

@@ -17,7 +17,7 @@ from ..analysis.health import is_clipped
 from ..analysis.identification import identify
 from ..analysis.modes import Mode
 from ..daq import Block, Channel, Impaired, Impairments, Levels
-from ..daq.impair import channel_indices, impair
+from ..daq.impair import chosen_or_all, impair
 from ..daq.records import cut
 from ..monitor.folder import difference, refuse_occupied
 from ..monitor.settings import Settings, Watched
@@ -107,7 +107,7 @@ class Bench:
         self._scratch.mkdir(exist_ok=True)
         source = make_whole(settings, settings.schedule)
         for record in cut(Impaired(source, settings.impairments), settings.schedule):
-            columns = channel_indices(watched.channels, record.channels) or list(range(len(record.channels)))
+            columns = chosen_or_all(watched.channels, record.channels)
             np.save(self._scratch / f"{len(records)}.npy", samples := record.samples[:, columns].astype(np.float32))
             levels = levels or Levels.measure(samples, record.rate_hz, record.start)
             about = {
