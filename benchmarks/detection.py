@@ -11,10 +11,12 @@ import time
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from modewatch.analysis.detectors import DETECTORS, Learned, make_detector
 from modewatch.analysis.scores import roc
+from modewatch.analysis.series import Series
 from modewatch.monitor import Monitor, Settings, detect, read_results, read_series
 from modewatch.sim import Scenario
 from threadpoolctl import threadpool_limits
@@ -23,6 +25,7 @@ from benchmarks.histories import rod_series
 
 SEEDS = range(8000, 8020)
 BASELINE, ONSET = 720, 44 * 24
+PERSISTENCE = (5, 24)  # the default alarms on the fifth record of a step at the earliest, and clears after 24
 # The damage, and the modes that the paper watches for it.
 PLACES = {"5L/8": ({"at": 0.625, "span_m": 0.1}, [2, 3, 4]), "9L/10": ({"at": 0.9, "span_m": 0.05}, [3, 4, 5])}
 
@@ -54,18 +57,24 @@ def false_alarms(results, onset=np.inf):
 
 def z24(table):
     series = read_series(Path(table))[0]
-    cases = [("default", "four, temperature", series), ("default", "four", without_conditions(series))]
-    cases += [
-        (name, label, columns(series, which))
-        for name in list(DETECTORS)[1:]
-        for label, which in (("f1, f2", [0, 1]), ("four", slice(4)))
-    ]
-    for name, label, each in cases:
+    bare, warm = without_conditions(series), np.column_stack([series.frequencies_hz, series.temperature_c])
+    # A rival takes the temperature as one more column, scaled to vary as much as the frequencies do.
+    warm[:, -1] *= np.nanstd(warm[:3016, :-1], axis=0).mean() / np.nanstd(warm[:3016, -1])
+
+    def row(name, label, each):
         s = detect(each, 3016, name).score(3474)
         print(
             f"| {name} | {label} | {s['accuracy']:.1%} | {s['precision']:.1%} | {s['recall']:.1%} "
-            f"| {s['roc_area']:.3f} | {s['false_alarms']} | {s['delay_records']} |"
+            f"| {s['false_alarms']} | {s['delay_records']} |"
         )
+
+    row("default", "four, temperature", series)
+    row("default", "four", bare)
+    for name in list(DETECTORS)[1:]:
+        row(name, "f1, f2, as published", columns(bare, [0, 1]))
+        with patch.object(type(make_detector(name)), "patience", PERSISTENCE):
+            row(name, "four, the default's persistence", bare)
+            row(name, "four, temperature, the default's persistence", Series.of(warm))
     for label, each in (("with", series), ("without", without_conditions(series))):
         runs = {rows: detect(each, rows) for rows in range(800, 3475, 25)}
         normal = {rows: np.mean(np.array(r.states[3474:]) == "normal") for rows, r in runs.items()}

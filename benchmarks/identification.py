@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -81,7 +82,7 @@ def speed():
 def accuracy(first_seed=5000):
     """The peers are given a suitable decimation and number of block rows for each record; modewatch nothing."""
     peers, errors, false, within = Peers(), {who: {} for who in ("modewatch", "koma", "pyoma2")}, {}, []
-    total = 0
+    sizes = {"one channel": {}, "several channels": {}}
     for seed in range(int(first_seed), int(first_seed) + 100):
         case = varied(seed)
         modes = identify(case.samples, case.rate_hz).modes
@@ -92,10 +93,10 @@ def accuracy(first_seed=5000):
             int(np.clip(320 // case.samples.shape[1], 30, 100)),
         )
         answers |= {peer: peers(peer, slower, case.rate_hz / factor, rows, 80)[:2] for peer in ("koma", "pyoma2")}
-        total += len(case.frequencies_hz)
+        sizes["one channel" if case.samples.shape[1] == 1 else "several channels"][seed] = len(case.frequencies_hz)
         for who, (frequencies, damping) in answers.items():
             pairs = match(case, frequencies)
-            false[who] = false.get(who, 0) + len(frequencies) - len(pairs)
+            false[who, seed] = len(frequencies) - len(pairs)
             for i, j in pairs:
                 errors[who][seed, i] = (
                     frequencies[j] / case.frequencies_hz[i] - 1,
@@ -103,16 +104,20 @@ def accuracy(first_seed=5000):
                 )
                 if who == "modewatch":
                     within.append(abs(frequencies[j] - case.frequencies_hz[i]) < 2 * modes[j].frequency_std_hz)
-    for who, found in errors.items():
-        both = found.keys() & errors["modewatch"].keys()
-        theirs, ours = (
-            np.sqrt(np.mean([np.square(errors[each][key]) for key in both], axis=0)) for each in (who, "modewatch")
-        )
+    for (group, counts), who in product(sizes.items(), errors):
+        found = {key for key in errors[who] if key[0] in counts}
         print(
-            f"{who}: {len(found) / total:.1%} of {total} found, {false[who] / 100:.2f} false a record; "
-            "rms error of frequency "
-            f"{theirs[0]:.3%}, of damping {theirs[1]:.1%} (modewatch on the same modes: {ours[0]:.3%}, {ours[1]:.1%})"
+            f"{group} ({len(counts)} records), {who}: {len(found) / sum(counts.values()):.1%} of "
+            f"{sum(counts.values())} found, {np.mean([false[who, seed] for seed in counts]):.2f} false a record"
         )
+        if both := found & errors["modewatch"].keys():
+            theirs, ours = (
+                np.sqrt(np.mean([np.square(errors[each][key]) for key in both], axis=0)) for each in (who, "modewatch")
+            )
+            print(
+                f"  rms error of frequency {theirs[0]:.3%}, of damping {theirs[1]:.1%} "
+                f"(modewatch on the same modes: {ours[0]:.3%}, {ours[1]:.1%})"
+            )
     print(f"The truth lies within two standard deviations {np.mean(within):.1%} of the time.")
 
 
