@@ -25,12 +25,12 @@ def make_detector(name: str) -> Any:
     if ":" not in name and name.lower() not in DETECTORS:
         raise ValueError(f"There is no detector {name!r}. Choose from {', '.join(DETECTORS)}, or give module:Class.")
     try:
-        detector = pkgutil.resolve_name(DETECTORS.get(name.lower(), name))()
+        kind = pkgutil.resolve_name(DETECTORS.get(name.lower(), name))
+        if isinstance(kind, type) and all(hasattr(kind, method) for method in ("fit", "score_samples")):
+            return kind()
     except (ImportError, AttributeError, TypeError) as error:
         raise ValueError(f"The detector {name!r} cannot be loaded: {error}.") from error
-    if not all(hasattr(detector, method) for method in ("fit", "score_samples")):
-        raise ValueError(f"{name!r} is no detector. Name a scikit-learn outlier estimator that has score_samples.")
-    return detector
+    raise ValueError(f"{name!r} is no detector. Name a scikit-learn outlier estimator that has score_samples.")
 
 
 @dataclass(frozen=True, eq=False)

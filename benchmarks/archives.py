@@ -1,6 +1,6 @@
 """Replaying archives as whole processes, and each reader beside its library's bare call.
 
-python -m benchmarks.archives replay | readers
+python -m benchmarks.archives replay | readers | polling
 """
 
 import os
@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from modewatch.daq import read
+from modewatch.daq import Files, Replay, read
 from modewatch.sim import Scenario, Simulation
 
 
@@ -126,6 +126,17 @@ def readers():
             write(path := Path(scratch) / f"x.{suffix}")
             a, b = (min(timeit.repeat(lambda f=each, p=path: f(p), number=1, repeat=7)) * 1e3 for each in (ours, bare))
             print(f"{suffix}: {a:.1f} ms, bare {b:.1f} ms, ratio {a / b:.2f}")
+
+
+def polling():
+    """One look at a followed folder whose files all wait."""
+    for count in (800, 8000, 80_000):
+        with tempfile.TemporaryDirectory() as folder:
+            for hour in range(count):
+                Path(folder, f"{datetime(2020, 1, 1) + timedelta(hours=hour):%Y-%m-%dT%H}.csv").touch()
+            started = time.process_time()
+            next(iter(Replay(Files(paths=[folder], watch=True))))
+            print(f"{count:,} files: {time.process_time() - started:.2f} s")
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ for command in (
     hardware.loopcheck,
     hardware.chassis,
 ):
-    app.command()(guarded(command))
+    app.command(cls=inspect.StatusCommand if command is inspect.status else None)(guarded(command))
 
 
 def main() -> None:

@@ -1,28 +1,32 @@
 """Commands that read a run."""
 
+import os
 import re
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, NoReturn, cast
 
 import typer
+from typer.core import TyperCommand
 
 from . import options as o
 from .console import print_json, print_scores
+
+_MOST_SKIPPED = 5
 
 
 def print_status(run: Path, structure: str | None = None, as_json: bool = False) -> int:
     """Prints the state of a run, and returns its severity."""
     from ..daq.files.times import spoken
+    from ..monitor.results import skipped_json
     from ..monitor.status import CRITICAL, OK, UNKNOWN, WARNING, read_status
 
     statuses = read_status(run, structure)
     statuses.sort(key=lambda each: (CRITICAL, UNKNOWN, WARNING, OK).index(each.severity))
     worst = statuses[0]
     if as_json:
-        print_json(
-            {"state": worst.state, "monitor": worst.monitor, "structures": [each.to_json() for each in statuses]}
-        )
+        whole = {"state": worst.state, "monitor": worst.monitor, "skipped": skipped_json(worst.skipped)}
+        print_json(whole | {"undelivered": worst.undelivered, "structures": [each.to_json() for each in statuses]})
         return worst.severity
     for each in statuses:
         print(f"{('OK', 'WARNING', 'CRITICAL', 'UNKNOWN')[each.severity]} ({each.state}): {each.sentence}")
@@ -39,12 +43,46 @@ def print_status(run: Path, structure: str | None = None, as_json: bool = False)
                 f"  Alarm {alarm.number}, {alarm.kind} ({alarm.standing}), from record "
                 f"{alarm.first_record} at {spoken(alarm.time)}: {alarm.message}"
             )
+    if count := len(worst.skipped):
+        last = f"; the last {_MOST_SKIPPED} (--json lists all)" * (count > _MOST_SKIPPED)
+        print(f"{count} {'file was' if count == 1 else 'files were'} skipped{last}:")
+    for name, _, cause in worst.skipped[-_MOST_SKIPPED:]:
+        print(f"  {name}: {cause}")
+    for target, count in worst.undelivered.items():
+        print(f"{target} has {count} undelivered {'notice' if count == 1 else 'notices'}. Try `modewatch notify`.")
     return worst.severity
 
 
+class StatusCommand(TyperCommand):
+    """To a monitoring system 2 means damage, so a mistake in the command exits with 3."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, list(args))
+        except Exception as error:
+            if getattr(error, "exit_code", 0) != 2:
+                raise
+            _unknown(cast(Any, error).format_message(), "--json" in args)
+
+
+def _unknown(why: str, as_json: bool) -> NoReturn:
+    print_json({"state": None, "monitor": None, "structures": [], "error": why}) if as_json else print(
+        f"UNKNOWN: {why}"
+    )
+    raise typer.Exit(3)
+
+
 def status(run: o.Run, structure: o.Structure = None, as_json: o.Json = False) -> None:
-    """Say a run's state now. Exit status: 0 well, 1 needs a look, 2 damage, 3 the monitor is stopped or stale."""
-    raise typer.Exit(print_status(run, structure, as_json))
+    """Say a run's state now. Exit status: 0 well, 1 needs a look, 2 damage, 3 not monitored or not known."""
+    from ..monitor.errors import sentence
+
+    try:
+        severity = print_status(run, structure, as_json)
+    except Exception as error:
+        if os.environ.get("MODEWATCH_DEBUG"):
+            raise
+        _unknown(sentence(error), as_json)
+    raise typer.Exit(severity)
 
 
 def export(

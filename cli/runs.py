@@ -31,7 +31,11 @@ def _monitor(settings: "Settings", folder: Path, jobs: int | None, scheduler: st
 
         def report(update: Update) -> None:
             for alarm in update.alarms:
-                text = f"raised at record {alarm.first_record}: {alarm.message}" if alarm.active else "cleared."
+                text = (
+                    f"raised at record {alarm.first_record}: {alarm.message}"
+                    if alarm.active
+                    else f"cleared. {alarm.outcome}"
+                )
                 say(f"{update.structure}: {alarm.kind} alarm {text}")
             if row := update.row:
                 show(f"{update.structure}: record {row.number}, {spoken(row.time)}, {row.state}", update.done)
@@ -187,6 +191,9 @@ def study(
     out: Annotated[Path, Option(metavar="FOLDER", help="Where results go. A study begun there is resumed.")],
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
+    allow_code: Annotated[
+        bool, Option("--allow-code", help="Load the source or detectors that the settings name as module:Class.")
+    ] = False,
 ) -> None:
     """Find how few sensors, samples and bits are enough."""
     from ..monitor.settings import load_settings
@@ -194,6 +201,10 @@ def study(
     from ..study import run_study
     from ..study.output import verdict
 
+    if (loaded := load_settings(settings)).code and not allow_code:
+        raise ValueError(
+            f"{settings} names code to run: {', '.join(map(repr, loaded.code))}. If you trust it, add --allow-code."
+        )
     with progress() as show:
-        findings = run_study(load_settings(settings), out, jobs or all_cores(), scheduler, show)
+        findings = run_study(loaded, out, jobs or all_cores(), scheduler, show)
     print(f"{verdict(findings)}\nReport: {out / 'report.html'}")

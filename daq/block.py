@@ -75,7 +75,25 @@ class Idle:
     take_ended: bool = False
 
 
-Item = Block | Gap | Idle
+@dataclass(frozen=True)
+class Played:
+    """A file's samples follow. `like` is the rate and the channel names that its archive has."""
+
+    name: str
+    start: float
+    end: float
+    like: tuple[float, list[str]] | None = None
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """Input that is refused, wholly or in part. `cause` is a sentence, with the remedy."""
+
+    name: str
+    cause: str
+
+
+Item = Block | Gap | Idle | Played | Skipped
 
 
 def split_at_gaps(block: Block, lost: NDArray[np.bool_], cause: str) -> Iterator[Block | Gap]:

@@ -13,9 +13,9 @@ from typing import BinaryIO, Self
 
 import numpy as np
 
-from .block import Block, Gap, Idle, Item
+from .block import Block, Gap, Item
 from .files.times import time_in_name
-from .segments import journal_entry, read_journal, read_segment, write_segment
+from .segments import DAMAGED, journal_entry, read_journal, read_segment, read_settings, write_segment
 from .source import Source, Wrapper
 
 log = logging.getLogger(__name__)
@@ -76,15 +76,23 @@ class Recording(Source):
                 return end, items[-1]
         return end, None
 
+    def settings(self) -> str | None:
+        """The TOML that its last sound segment was recorded with."""
+        for _, path in self.segments()[::-1]:
+            with suppress(Exception):  # h5py reports damage in many ways
+                return read_settings(path)
+        return None
+
     def __iter__(self) -> Iterator[Item]:
         segments = self.segments(self._after)
         for count, (start, path) in enumerate(segments, 1):
+            following = segments[count][0] if count < len(segments) else np.inf
             if (items := self._read(path)) is None:
                 log.warning("%s is damaged, and counts as a gap.", path)
-                following = segments[count][0] if count < len(segments) else start
-                items = [Gap(start, min(following - start, SEGMENT_S), "a damaged segment of the recording")]
+                items = [Gap(start, min(following - start, SEGMENT_S) if count < len(segments) else 0.0, DAMAGED)]
             self.progress = count / len(segments)
-            for item in (each for each in items if each.end > self._after):
+            # A kill while a damaged journal was being sealed can leave its later part in two places.
+            for item in (each for each in items if each.end > self._after and each.start < following - 1e-5):
                 if isinstance(item, Block) and item.start < self._after:
                     item = item.part(int((self._after - item.start) * item.rate_hz))
                 yield item
@@ -111,7 +119,6 @@ class Recorder(Wrapper):
     def __init__(self, source: Source, folder: Path, settings: str = "", again: float = np.inf) -> None:
         super().__init__(source)
         self.folder, self._settings, self._again = folder, settings, again
-        self.trouble: str | None = None
         self._items: list[Block | Gap] = []
         self._journal: BinaryIO | None = None
         self._unrecorded_since: float | None = None
@@ -147,7 +154,7 @@ class Recorder(Wrapper):
                 self._announce(item)
             if isinstance(item, Block):
                 item = replace(rounded(item), first_sample=item.first_sample + (offset or 0))
-            if not isinstance(item, Idle):
+            if isinstance(item, Block | Gap):
                 end = self._keep(item).end
             yield item
 
@@ -188,15 +195,19 @@ class Recorder(Wrapper):
             if full or not joins:
                 self._close_segment()
         if not self._journal:
-            moment = datetime.fromtimestamp(item.start, UTC)
-            (day := self.folder / f"{moment:%Y-%m-%d}").mkdir(parents=True, exist_ok=True)
-            self._journal = (day / f"{moment:%Y-%m-%dT%H-%M-%S.%f}Z.journal").open("ab")
+            self._journal = self._path(item).with_suffix(".journal").open("ab")
         self._journal.write(journal_entry(item))
         self._journal.flush()
         self._items.append(item)
         if time.monotonic() > self._synced + _SYNC_S:
             os.fsync(self._journal.fileno())
             self._synced = time.monotonic()
+
+    def _path(self, first: Block | Gap) -> Path:
+        """Where the segment that begins with an item goes."""
+        moment = datetime.fromtimestamp(first.start, UTC)
+        (day := self.folder / f"{moment:%Y-%m-%d}").mkdir(parents=True, exist_ok=True)
+        return day / f"{moment:%Y-%m-%dT%H-%M-%S.%f}Z.h5"
 
     def _close_segment(self) -> None:
         if self._journal:
@@ -217,6 +228,11 @@ class Recorder(Wrapper):
                 self._seal(journal, list(read_journal(journal)))
 
     def _seal(self, journal: Path, items: list[Block | Gap]) -> None:
+        """A segment's samples have no break, so a journal with a damaged entry makes several."""
+        for at in range(len(items) - 1, 0, -1):
+            if isinstance(items[at], Gap) and isinstance(items[at - 1], Block):
+                write_segment(self._path(items[at]), items[at:], self._settings)
+                items = items[:at]
         if items:
             write_segment(journal.with_suffix(".h5"), items, self._settings)
         with suppress(PermissionError):  # on Windows, while a reader has it open; it is then merely redundant

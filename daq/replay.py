@@ -1,217 +1,248 @@
 """Files, folders and zips as a source."""
 
-import glob
 import logging
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from pydantic import Field
 
-from .block import Block, Idle, Item
-from .files import z24
+from . import arrivals
+from .arrivals import Arrivals, Sighting, Stat
+from .block import Block, Idle, Item, Played, Skipped
 from .files.data import DataFile
-from .files.dataset import Reading
 from .files.errors import FileError
-from .files.formats import natural, read, records_in
-from .files.times import spoken, stamp, times_in_names
-from .model import DAY_S
+from .files.formats import read
+from .files.times import spoken, spoken_span
+from .listing import Files, Order, find_files
+from .model import DAY_S, HOUR_S
+from .pace import HABIT, OVERDUE, usual_pause
 from .source import TICK_S, Source
 
 log = logging.getLogger(__name__)
-_LONGEST_LEAP_S = 30 * DAY_S
-QUIET_S, LONG_QUIET_S = 3.0, 600.0
-_WHOLE_OR_UNREADABLE = (".npy", ".npz", ".zip", ".xlsx")
+POLL_S = 1.0
+_POLL_SHARE = 0.05  # of one core, however many files a folder holds
+_WITNESSES = 2  # later files, which show that a leap in time is real
+_WATCHED = 8  # of the files last played, in case they grow
+_ARRIVALS_RECALLED = 2000
 
 
-class Files(Reading):
-    """Files, folders, patterns or zips. `temperature` names a table of times and degrees; `watch` waits for more."""
-
-    paths: tuple[Path, ...] = Field(min_length=1)
-    temperature: Path | None = None
-    watch: bool = False
-
-
-@dataclass(frozen=True)
-class Played:
-    """Where a file was put in time."""
-
-    start: float
-    end: float
-
-
-def find_files(files: Files) -> list[Path]:
-    """In the order given, and by name within a folder, a pattern or a zip."""
-    found = []
-    for given in files.paths:
-        there = given.exists() or any(parent.is_file() for parent in given.parents)
-        matches = [given] if there else [Path(each) for each in glob.glob(str(given), recursive=True)]
-        if not matches and not (files.watch and glob.has_magic(str(given))):
-            raise ValueError(f"{given} does not exist and matches no file. Check the name and the folder.")
-        for path in sorted((each.resolve() for each in matches), key=natural):
-            try:
-                found += records_in(path) if path.is_dir() or path.suffix.lower() == ".zip" else [path]
-            except FileError:
-                found.append(path)  # reading it will say what is wrong
-    table = files.temperature and files.temperature.resolve()
-    return [path for path in dict.fromkeys(found) if path != table]
-
-
-def _stat(path: Path) -> tuple[int, float]:
-    """The size and the last change of what is on disk for a path."""
-    parts = (
-        [path]
-        if path.exists()
-        else list(path.parent.glob(f"{glob.escape(path.name)}*"))
-        if path.parent.is_dir()
-        else []
-    )
-    stats = [each.stat() for each in parts or [next(parent for parent in path.parents if parent.exists())]]
-    return sum(each.st_size for each in stats), max(each.st_mtime for each in stats)
+class _Unconfirmed(FileError):
+    """A file whose date the files after it may yet bear out."""
 
 
 class Replay(Source):
-    """Plays files in time order. One that cannot be read is reported to `on_skip`, and the rest go on.
+    """Plays files in time order. Each is announced as `Played` or as `Skipped`, and after that the rest go on.
 
-    To resume, give the time to go on from as `after`, and what `on_play` reported before as `played`.
-    Files that follow one another exactly are one take, unless `join` is off.
+    To resume, give the time to go on from as `after`, and what was `played` before. Files that follow one another
+    exactly are one take, unless `join` is off. A take under `least_s` is reported as skipped.
     """
 
     def __init__(
         self,
         files: Files,
         after: float = -np.inf,
-        played: Mapping[str, Played] | None = None,
+        played: Iterable[Played] = (),
         join: bool = True,
         like: tuple[float, list[str]] | None = None,
-        on_play: Callable[[str, Played], None] = lambda name, played: None,
-        on_skip: Callable[[str], None] = log.warning,
+        least_s: float = 0.0,
     ) -> None:
-        self._files, self._after, self._join, self.like = files, after, join, like
-        self._played, self._on_play, self._on_skip = dict(played or {}), on_play, on_skip
-        self._done = {name for name, each in self._played.items() if each.end <= after + 1e-4}
-        self._seen: dict[Path, tuple[tuple[int, float], float]] = {}
-        self._named: dict[Path, float | None] = {}
-        self._shared: Counter[float | None] = Counter()
-        self._failed: dict[Path, tuple[int, float]] = {}
-        self._end, self._next, self._last_size = after, 0, np.inf
+        self._files, self._join, self._like, self._least_s = files, join, like, least_s
+        self._played = {Path(each.name): each for each in sorted(played, key=lambda each: each.start)}
+        self._starts = [each.start for each in self._played.values()]
+        self._known = {(path.name, round(each.start, 3)) for path, each in self._played.items()}
+        done = [path for path, each in self._played.items() if each.end <= after + 1e-4]
+        self._done, self._recent = set(done), done[-1:]
+        self._reached, self._next = after, 0
+        self._end = self._played[done[-1]].end if done else -np.inf
+        self._take: list[Played] = []
+        self._arrived: list[float] = []
+        self._ahead_s = 0.0  # how far the last file's date lay ahead of its arrival
+        self._tried: dict[Path, Stat] = {}
+        self._unconfirmed: set[Path] = set()
+        self._passed: set[Path] = set()
+        self._causes: dict[Path, str] = {}
 
     def __iter__(self) -> Iterator[Item]:
-        while self._files.watch:
-            yield from self._play_all(self._finished(self._due()))
-            for _ in range(round(1 / TICK_S)):
-                time.sleep(TICK_S)
-                yield Idle()
-        due = self._due()
-        if not due and not self._done:
-            raise ValueError(f"There are no data files in {', '.join(map(str, self._files.paths))}.")
-        yield from self._play_all(due)
+        for path in list(self._played)[-_ARRIVALS_RECALLED if self._files.watch else -1 :]:
+            with suppress(OSError):
+                self._note_arrival(self._played[path].start, Stat.of(path))
+        yield from self._follow() if self._files.watch else self._play_all()
 
     def _due(self) -> list[Path]:
-        paths = [path for path in find_files(self._files) if str(path) not in self._done]
-        return [path for path in paths if path not in self._failed or self._failed[path] != _stat(path)]
+        return [path for path in find_files(self._files) if path not in self._done or path in self._recent]
 
-    def _finished(self, paths: list[Path]) -> list[Path]:
-        """The files that their writer has done with, up to the first that it may not have.
-
-        A file must have stopped changing. The newest must also be as large as the one before it, or have
-        been still for ten minutes, unless its format shows whether it is whole.
-        """
-        now, stats = time.monotonic(), {path: _stat(path) for path in paths}
-        self._seen = {
-            p: self._seen[p] if self._seen.get(p, (None,))[0] == stat else (stat, now) for p, stat in stats.items()
-        }
-        ready = []
-        for path in sorted(paths, key=lambda path: stats[path][1]):
-            (size, changed), still_s = stats[path], now - self._seen[path][1]
-            newest = changed == max(each[1] for each in stats.values())
-            doubtful = newest and path.suffix.lower() not in _WHOLE_OR_UNREADABLE and size < 0.995 * self._last_size
-            if still_s < QUIET_S or doubtful and max(still_s, time.time() - changed) < LONG_QUIET_S:
-                break
-            ready.append(path)
-            self._last_size = size
-        return [path for path in paths if path in ready]
-
-    def _play_all(self, paths: list[Path]) -> Iterator[Item]:
-        errors = []
-        for count, path in enumerate(self._in_order(paths)):
+    def _play_all(self) -> Iterator[Item]:
+        order, errors = Order(self._due(), self._played, self._files), []
+        if not order.paths and not self._done:
+            raise ValueError(f"There are no data files in {', '.join(map(str, self._files.paths))}.")
+        for count, path in enumerate(order.paths):
             try:
-                with read(path, self._files, steady=True) as data:
-                    for share, item in self._play(str(path), data):
-                        self.progress = None if self._files.watch else (count + share) / len(paths)
-                        yield item
-                self._done.add(str(path))
+                for share, item in self._read(path, order, count):
+                    self.progress = (count + share) / len(order.paths)
+                    yield item
             except FileError as error:
-                self._failed[path] = _stat(path)
-                errors.append(error)
-                if len(errors) == len(paths) and not self._played and not self._files.watch:
-                    raise errors[0] from None
-            else:
-                yield Idle(take_ended=not self._join)
+                errors.append((path, error))
+                if len(errors) == len(order.paths) and not self._played:
+                    raise errors[0][1] from None
             # Until one file has worked, the fault may be the settings', which is best said once.
-            while errors and (self._played or self._files.watch):
-                self._on_skip(f"Skipped {errors.pop(0)}")
+            while errors and self._played:
+                yield from self._skip(*errors.pop(0))
+        yield from self._end_take()
 
-    def _in_order(self, paths: list[Path]) -> list[Path]:
-        """By the times in their names, or else in the files. Files with no time keep their order, and go last."""
-        zone = self._files.timezone
-        everything = [*paths, *map(Path, self._played)]
-        named = [
-            stamp(hour, zone) if (hour := z24.hour_in_name(path.stem)) else time
-            for path, time in zip(everything, times_in_names(everything, zone), strict=True)
-        ]
-        self._named = dict(zip(everything, named, strict=True))
-        self._shared = Counter(self._named.values())
-        times = named[: len(paths)]
-        if len(paths) > 1 and (None in times or len(set(times)) < len(times)):
-            times = [self._start_of(path) or self._named[path] for path in paths]
-        return [path for _, path in sorted(zip(times, paths, strict=True), key=lambda pair: pair[0] or np.inf)]
+    def _follow(self) -> Iterator[Item]:
+        folder = Arrivals()
+        while True:
+            began, order, sightings = time.monotonic(), None, {}
+            try:
+                sightings = folder.look(self._due())
+                new = {path for path, each in sightings.items() if self._tried.get(path) != each.stat}
+                if any(sightings[path].readable for path in new):
+                    paths = [path for path in sightings if path in new or path in self._unconfirmed]
+                    order = Order(paths, self._played, self._files)
+                self.trouble = None
+            except (ValueError, OSError) as error:
+                if not self._played and isinstance(error, ValueError):
+                    raise
+                self.trouble = f"The files cannot be listed: {error}"
+            rest_until = began + max(POLL_S, (time.monotonic() - began) / _POLL_SHARE)
+            yield from self._play_arrived(order, sightings) if order else ()
+            if order or not self.pace_s:
+                pauses = usual_pause(self._starts) or HOUR_S, usual_pause(self._arrived) or 0.0
+                self.pace_s = max(pauses)
+            while (left_s := rest_until - time.monotonic()) > 0:
+                time.sleep(min(left_s, TICK_S))
+                yield Idle()
 
-    def _start_of(self, path: Path) -> float | None:
-        try:
-            with read(path, self._files.model_copy(update={"head_only": True})) as data:
-                return data.own_start
-        except FileError:
-            return None
+    def _play_arrived(self, order: Order, sightings: dict[Path, Sighting]) -> Iterator[Item]:
+        """An earlier file that is unfinished or locked holds up the later ones, but once only, and not for long."""
+        awaited: set[Path] = set()
+        for count, path in enumerate(order.paths):
+            seen = sightings[path]
+            if seen.readable and (not awaited or seen.still_s >= arrivals.LONG_QUIET_S):
+                self._passed |= awaited
+                awaited.clear()
+                self._unconfirmed.discard(path)
+                try:
+                    yield from (item for _, item in self._read(path, order, count))
+                    self._tried[path] = seen.stat
+                except FileError as error:
+                    if isinstance(error, _Unconfirmed):
+                        self._unconfirmed.add(path)
+                    if seen.finished or isinstance(error, _Unconfirmed):
+                        yield from self._skip(path, error)
+                        if not error.may_pass:
+                            self._tried[path] = seen.stat
+            if self._tried.get(path) != seen.stat and path not in self._passed:
+                awaited.add(path)
 
-    def _play(self, name: str, data: DataFile) -> Iterator[tuple[float, Item]]:
+    def _skip(self, path: Path, error: FileError) -> Iterator[Skipped]:
+        if self._causes.get(path) != (cause := str(error).removeprefix(str(path)).lstrip(": ")):
+            self._causes[path] = cause
+            log.warning("Skipped %s", error)
+            yield Skipped(str(path), cause if cause[0].isupper() else f"It {cause}")
+
+    def _read(self, path: Path, order: Order, place: int) -> Iterator[tuple[float, Item]]:
         """The file's items, each with the share of the file that it completes."""
+        try:
+            data = read(path, self._files, steady=True)
+        except FileError:
+            if path in self._done:  # it was opened only to see whether it has grown
+                return
+            raise
+        with data:
+            yield from self._play(path, data, order, len(order.paths) - place - 1)
+        self._done.add(path)
+        self._recent = [*(each for each in self._recent if each != path), path][-_WATCHED:]
+        yield 1.0, Idle(take_ended=not self._join)
+
+    def _play(self, path: Path, data: DataFile, order: Order, later: int) -> Iterator[tuple[float, Item]]:
+        rate_hz, before = data.require_rate(), self._played.get(path)
+        # Files with no time, or whose names give only the day that they share, follow one another.
+        dated = data.own_start or order.start(path)
+        start = before.start if before else dated or max(self._end, order.named[path] or 0.0)
+        end, half_s = start + data.span / rate_hz, 0.5 / rate_hz
+        if before and path in self._done:
+            if end < before.end + half_s:
+                return
+            if not self._join or before.end < self._end:
+                raise FileError(
+                    f"{path}: It grew after it had been judged, and its last {spoken_span(end - before.end)} were not. "
+                    "To judge it whole, replay the files into a new folder."
+                )
+        elif not before and dated and (path.name, round(start, 3)) in self._known:  # the archive has moved
+            return
+        self._conform(path, data)
+        if not before:
+            self._check_date(path, start, end, later if dated else None)
+        skip = round(max(0.0, self._reached - start) * rate_hz) if before else 0
+        follows = abs(start + skip / rate_hz - self._reached) < half_s
+        joined = follows and (skip > 0 or self._join and dated is not None and rate_hz == (self._like or [0])[0])
+        if not joined:
+            yield from ((0.0, each) for each in self._end_take())
+        offset = (self._next if joined else 0) - skip
+        self._played[path], self._end = (played := Played(str(path), start, end, self._like)), end
+        # A take that goes on from an earlier run has given records already.
+        self._take.append(replace(played, start=-np.inf) if skip or joined and not self._take else played)
+        self._causes.pop(path, None)
+        yield 0.0, played
+        for item in data.blocks(start, skip):
+            self._reached, self._next = item.end, offset + round((item.end - start) * rate_hz)
+            moved = replace(item, first_sample=item.first_sample + offset) if isinstance(item, Block) else item
+            yield (item.end - start) / (end - start), moved
+
+    def _end_take(self) -> Iterator[Skipped]:
+        take, self._take = self._take, []
+        if take and (length_s := take[-1].end - min(each.start for each in take)) < self._least_s - 1e-6:
+            cause = f"It gives {spoken_span(length_s)} in a row, which is under half a record. Use shorter records."
+            for each in take:
+                yield from self._skip(Path(each.name), FileError(f"{each.name}: {cause}"))
+
+    def _conform(self, path: Path, data: DataFile) -> None:
+        """Refuses a file with another rate or other channels, and puts the same channels in their usual order."""
         rate_hz, names = data.require_rate(), [channel.name for channel in data.channels]
-        like_hz, like_names = self.like or (rate_hz, names)
+        like_hz, like_names = self._like = self._like or (rate_hz, names)
         if len(names) != len(like_names) or abs(rate_hz / like_hz - 1) > 0.01:
             raise FileError(
-                f"{name}: It has {len(names)} channels at {rate_hz:g} Hz, unlike the {len(like_names)} "
+                f"{path}: It has {len(names)} channels at {rate_hz:g} Hz, unlike the {len(like_names)} "
                 f"at {like_hz:g} Hz before it. Replay it in a run of its own, or choose --channels."
             )
         if sorted(names) == sorted(like_names) and len(set(names)) == len(names):
             data.reorder([names.index(each) for each in like_names])
-        named = self._named[Path(name)]
-        # Files with no time, or whose names give only the day that they share, follow one another.
-        known = data.own_start or (named if self._shared[named] == 1 else None)
-        start = self._played[name].start if name in self._played else known or max(self._end, named or 0.0)
-        end = start + data.span / rate_hz
-        if name not in self._played and start + min(1.0, (end - start) / 2) < self._end:
+
+    def _check_date(self, path: Path, start: float, end: float, later: int | None) -> None:
+        """Refuses a new file that is too old, or that would make the rightly dated ones after it too old.
+
+        `later` counts the files after it, and is None if it has no date.
+        """
+        if start + min(1.0, (end - start) / 2) < self._end:
             raise FileError(
-                f"{name}: It starts at {spoken(start)}, before the {spoken(self._end)} already reached. "
+                f"{path}: It starts at {spoken(start)}, before the {spoken(self._end)} already reached. "
                 "Correct its time, or replay all into a new folder."
             )
-        if np.isfinite(self._end) and start > max(time.time() + DAY_S, self._end + _LONGEST_LEAP_S):
-            raise FileError(
-                f"{name}: It is dated {spoken(start)}, in the future and long after the others. Correct its time."
-            )
-        skip = round(max(0.0, self._after - start) * rate_hz) if name in self._played else 0
-        joined = self._join and known is not None and abs(start - self._end) < 0.5 / rate_hz and rate_hz == like_hz
-        offset = (self._next if joined else 0) - skip
-        self._played[name], self._end, self._next, self.like = (
-            Played(start, end),
-            end,
-            offset + data.span,
-            (like_hz, like_names),
-        )
-        self._on_play(name, self._played[name])
-        for item in data.blocks(start, skip):
-            moved = replace(item, first_sample=item.first_sample + offset) if isinstance(item, Block) else item
-            yield (item.end - start) / (end - start), moved
+        stat = Stat.of(path)
+        ahead_s, watch = start - stat.arrived, self._files.watch
+        future = ahead_s > DAY_S  # by more than any time zone explains
+        if later is not None and (future or watch) and (self._starts or future and watch) and self._leaps(ahead_s):
+            if future and self._starts and self._ahead_s <= DAY_S:
+                raise FileError(f"{path}: It is dated {spoken(start)}, which is in the future. Correct its time.")
+            if later < _WITNESSES:
+                raise _Unconfirmed(
+                    f"{path}: It is dated {spoken(start)}, far ahead of the files before it. "
+                    "Correct its time. If that is right, it is read once two later files bear it out."
+                )
+        self._starts.append(start)
+        self._note_arrival(start, stat)
+
+    def _leaps(self, ahead_s: float) -> bool:
+        """Whether the logger's clock has jumped ahead of the computer's, by more than the files' pace explains."""
+        jump_s = min(ahead_s - self._ahead_s, abs(ahead_s))
+        # The last few pauses are never longer than the usual one, and are quicker to look at.
+        histories = self._starts[-HABIT - 1 :], self._starts
+        return all(jump_s > OVERDUE * (usual_pause(starts) or DAY_S) for starts in histories)
+
+    def _note_arrival(self, start: float, stat: Stat) -> None:
+        self._arrived.append(stat.arrived)
+        self._ahead_s = start - stat.arrived

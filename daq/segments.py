@@ -11,17 +11,19 @@ import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
 
 from .block import Block, Channel, Gap
-from .files.times import iso
+from .files.times import iso, time_in_name
 
 FORMAT = 1
 MARK = "modewatch_recording"
 _HEADER = struct.Struct("<4sIII")  # magic with format, bytes of JSON, bytes of samples, CRC-32 of both
 _MAGIC = b"MWJ1"
+DAMAGED = "a damaged part of the recording"
 
 
 def journal_entry(item: Block | Gap) -> bytes:
@@ -35,19 +37,30 @@ def journal_entry(item: Block | Gap) -> bytes:
 
 
 def read_journal(path: Path) -> Iterator[Block | Gap]:
-    """Its entries, up to the first that is not whole."""
-    stream = io.BytesIO(path.read_bytes())
-    while len(header := stream.read(_HEADER.size)) == _HEADER.size:
-        magic, text_size, samples_size, checksum = _HEADER.unpack(header)
-        text, samples = stream.read(text_size), stream.read(samples_size)
-        if magic != _MAGIC or zlib.crc32(samples, zlib.crc32(text)) != checksum:
-            return
-        if "cause" in (fields := json.loads(text)):
-            yield Gap(**fields)
-        else:
-            channels = tuple(Channel(**each) for each in fields["channels"])
-            array = np.frombuffer(samples, "<f4").reshape(-1, len(channels))
-            yield Block(**fields | {"samples": array, "channels": channels})
+    """Its whole entries, with a gap for those that are damaged. An entry that a kill cut short just ends it."""
+    data, at, damaged, last = path.read_bytes(), 0, False, None
+    while 0 <= at <= len(data) - _HEADER.size:
+        magic, text_size, samples_size, checksum = _HEADER.unpack_from(data, at)
+        body = memoryview(data)[at + _HEADER.size :][: text_size + samples_size]
+        if magic != _MAGIC or zlib.crc32(body) != checksum:
+            is_last_and_complete = at + _HEADER.size + text_size + samples_size == len(data)
+            at, damaged = data.find(_MAGIC, at + 1), True
+            if at < 0 and is_last_and_complete and isinstance(last, Block):
+                yield Gap(last.end, samples_size / 4 / len(last.channels) / last.rate_hz, DAMAGED)
+            continue
+        item = _item(json.loads(bytes(body[:text_size])), body[text_size:])
+        since = last.end if last else time_in_name(path.stem, "UTC")
+        if damaged and since is not None and since < item.start:
+            yield Gap(since, item.start - since, DAMAGED)
+        yield item
+        at, damaged, last = at + _HEADER.size + len(body), False, item
+
+
+def _item(fields: dict[str, Any], samples: memoryview) -> Block | Gap:
+    if "cause" in fields:
+        return Gap(**fields)
+    channels = tuple(Channel(**each) for each in fields["channels"])
+    return Block(**fields | {"samples": np.frombuffer(samples, "<f4").reshape(-1, len(channels)), "channels": channels})
 
 
 def write_segment(path: Path, items: Sequence[Block | Gap], settings: str) -> None:
@@ -112,3 +125,9 @@ def read_segment(path: Path) -> list[Block | Gap]:
             items.append(Block(samples[at : at + int(count)], rate_hz, start, first_sample + at, channels, slow))
             at += int(count)
         return items
+
+
+def read_settings(path: Path) -> str:
+    """The settings, as TOML, of the run that wrote a segment."""
+    with h5py.File(path) as file:
+        return file["settings"].asstr()[()]

@@ -1,5 +1,7 @@
 """The list of alarms, notes and actions, with what can be done about them."""
 
+from pathlib import PureWindowsPath
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QMessageBox, QWidget
 
@@ -40,6 +42,10 @@ class AlarmPanel(QWidget):
         entries += [
             (False, each["when"], None, each["kind"].replace("-", " "), "", each.get("text") or each["outcome"])
             for each in view.events
+        ]
+        entries += [
+            (False, time, None, "file skipped", "", f"{PureWindowsPath(name).name}: {cause}")
+            for name, time, cause in view.status.skipped[-_MOST_LISTED // 2 :]
         ]
         entries = sorted(entries, key=lambda entry: entry[:2])[::-1][:_MOST_LISTED]
         self._alarms, self._serviced = [entry[2] for entry in entries], view.status.maintenance

@@ -19,6 +19,7 @@ from ..monitor.errors import sentence
 from ..monitor.follow import Follower, View
 from ..monitor.requests import leave
 from ..monitor.settings import Settings, stored_settings
+from ..monitor.sources import release_hardware
 from ..monitor.store import Store
 
 _LIVE_S, _VIEWS_S = 0.1, 0.4
@@ -110,8 +111,10 @@ class Command(QObject):
             if patience_s and self.process.poll() is None:
                 leave(folder, {"kind": "stop"})
                 self.process.wait(patience_s)
-        self.process.kill()
-        self.process.wait()
+        if self.process.poll() is None:
+            self.process.kill()
+            self.process.wait()
+            release_hardware(folder)
         self.abandon()
 
 

@@ -26,13 +26,13 @@ class Card(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self._icon, self.word = label(size=3), label(size=2.6, bold=True)
-        self._sentence, self._facts = label(size=1.15), label()
+        self._sentence, self.facts = label(size=1.15), label()
         self._progress = QProgressBar(textVisible=False)
         self._progress.setMaximumHeight(6)
-        for text in (self._sentence, self._facts):
+        for text in (self._sentence, self.facts):
             text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         layout = row(
-            self._icon, self.word, (column(None, self._sentence, self._facts, self._progress, None), 1), margin=8
+            self._icon, self.word, (column(None, self._sentence, self.facts, self._progress, None), 1), margin=8
         )
         layout.setSpacing(14)
         self.setLayout(layout)
@@ -46,7 +46,7 @@ class Card(QFrame):
                 else "maintenance"
                 if status.maintenance
                 else "alarm"
-                if up
+                if (up or status.undelivered) and not status.starved
                 else look
             )
         icon, word, back, fore = _LOOKS[look]
@@ -62,12 +62,17 @@ class Card(QFrame):
         self.word.setText(word)
         self._sentence.setText(status.sentence)
         facts = [f"{len(up)} {'alarm' if len(up) == 1 else 'alarms'} up"] * bool(up) + [status.monitor.capitalize()]
+        for count, what in (
+            (len(status.skipped), "file skipped"),
+            (sum(status.undelivered.values()), "notice undelivered"),
+        ):
+            facts += [f"{count:,} {what if count == 1 else what.replace(' ', 's ')}"] * bool(count)
         last = (
             f"{status.records:,} records, the last at {spoken(status.time)}"
             if status.time is not None
             else "Reading the first record"
         )
-        self._facts.setText("  ·  ".join([*facts, last]))
+        self.facts.setText("  ·  ".join([*facts, last]))
         self._progress.setVisible(status.state == "baseline")
         self._progress.setValue(round(100 * status.baseline_progress))
 

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from ..monitor.presets import preview_settings
 from ..monitor.settings import Settings, save_settings
 from .background import Command, Feed
+from .consent import Consent
 from .live import Waveforms
 from .spectrum import BAND_SHARE, Spectrum
 from .theme import GREEN, tint
@@ -23,8 +24,10 @@ class Preview(QWidget):
 
     named = Signal(int, list)
 
-    def __init__(self) -> None:
+    def __init__(self, consent: Consent) -> None:
         super().__init__()
+        self._consent, self.allow = consent, button("Run it…", self._allow)
+        self.allow.hide()
         self.waveforms, self.spectrum = Waveforms(), Spectrum("Now")
         self.spectrum.scene().sigMouseClicked.connect(self._click)
         self.structure, self.state = QComboBox(), label("", "faint", wrap=True)
@@ -39,7 +42,7 @@ class Preview(QWidget):
             "faint",
             wrap=True,
         )
-        top = row(label("Preview", bold=True), self.structure, (self.state, 1))
+        top = row(label("Preview", bold=True), self.structure, (self.state, 1), self.allow)
         self.setLayout(
             column(
                 top,
@@ -56,6 +59,11 @@ class Preview(QWidget):
         if (wanted := preview_settings(settings)) == self._shown:
             return
         self.stop()
+        self._settings = settings
+        self.allow.setVisible(not self._consent.has(wanted))
+        if not self._consent.has(wanted):
+            self._say(f"The source is code, {wanted.code[0]!r}, and has not been run.")
+            return
         self._shown, self._scratch = wanted, tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self.structure.clear()
         self.structure.addItems([each.name for each in settings.structure])
@@ -66,6 +74,10 @@ class Preview(QWidget):
         self._say("Starting…")
         self._show_named()
         self._timer.start()
+
+    def _allow(self) -> None:
+        if self._consent.ask(preview_settings(self._settings)):
+            self.show_settings(self._settings)
 
     def stop(self) -> None:
         """Ends the preview, and frees the hardware."""

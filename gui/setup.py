@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QFrame, QLineEdit, QScrollArea, QWidg
 from ..monitor.errors import sentence
 from ..monitor.settings import Settings
 from .background import Errands
+from .consent import Consent
 from .forms import Channels, Field, Form, Tables
 from .preview import Preview
 from .widgets import button, column, holder, label, row
@@ -61,7 +62,7 @@ class Setup(QWidget):
     started = Signal(object, object)
     studied = Signal(object, object)
 
-    def __init__(self, tables: Tables, folder: Path, errands: Errands) -> None:
+    def __init__(self, tables: Tables, folder: Path, errands: Errands, consent: Consent) -> None:
         super().__init__()
         self.tables, self._errands, self.settings = tables, errands, None
         tables.setdefault("structure", [{}])
@@ -89,7 +90,7 @@ class Setup(QWidget):
                 row(label("Tick each accelerometer, and give its sensitivity.", "faint"), None, self.find_devices)
             )
             self.forms[0].rows.addRow(self.channels)
-        self.preview, self.problem = Preview(), label("", "error", wrap=True)
+        self.preview, self.problem = Preview(consent), label("", "error", wrap=True)
         self.preview.named.connect(self._name_modes)
         self.folder, self.start = (
             QLineEdit(str(folder)),

@@ -12,6 +12,8 @@ from .widgets import button, column, label, row
 
 
 class Studying(QWidget):
+    """The user must already have agreed to any code that the settings name."""
+
     failed = Signal(str)
 
     def __init__(self, settings: Settings, folder: Path) -> None:
@@ -41,7 +43,7 @@ class Studying(QWidget):
             None,
         )
         self.setLayout(row(None, (body, 3), None))
-        self._command = Command(self, "study", path, "--out", folder)
+        self._command = Command(self, "study", path, "--out", folder, *["--allow-code"] * bool(settings.code))
         self._command.said.connect(self._state.setText)
         self._command.ended.connect(self._end)
 

@@ -16,6 +16,7 @@ from ..monitor.presets import demo_settings, preset
 from ..monitor.settings import Settings, load_settings, save_settings, to_tables
 from ..monitor.store import DATABASE, Store
 from .background import Command, Errands
+from .consent import Consent
 from .forms import Tables
 from .menus import Menus
 from .plots import Plot
@@ -32,6 +33,7 @@ class Window(QMainWindow):
         super().__init__()
         self.memory, self.errands = memory or QSettings("modewatch", "modewatch"), Errands(self)
         self.errands.failed.connect(self.complain)
+        self.consent = Consent(self)
         self.monitor: Command | None = None
         self.page: Any = QWidget()
         self.complaint = label("", "error", wrap=True, bold=True)
@@ -107,12 +109,15 @@ class Window(QMainWindow):
             tables,
             folder or next(each for each in unused if not each.exists() and not each.with_suffix(".toml").exists()),
             self.errands,
+            self.consent,
         )
         page.started.connect(lambda settings, chosen: self.attempt(lambda: self.start(settings, chosen)))
         page.studied.connect(lambda settings, chosen: self.attempt(lambda: self._study(settings, chosen)))
         self._show(page)
 
     def _study(self, settings: Settings, folder: Path) -> None:
+        if not self.consent.ask(settings):
+            return
         page = Studying(settings, folder.with_name(f"{folder.name}-study"))
         page.failed.connect(self.complain)
         self._show(page)
@@ -124,6 +129,8 @@ class Window(QMainWindow):
 
     def start(self, settings: Settings, folder: Path) -> None:
         """Saves the settings beside the run folder, and monitors them."""
+        if not self.consent.ask(settings):
+            return
         if not (folder / DATABASE).exists():
             refuse_occupied(folder)
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -167,7 +174,9 @@ class Window(QMainWindow):
             self.page.ask({"kind": "resume"})
             return
         origin = self.page.feed.settings.origin  # only it knows whom to notify
-        self._launch(origin if origin and origin.exists() else self.page.feed.folder / "settings.toml")
+        path = origin if origin and origin.exists() else self.page.feed.folder / "settings.toml"
+        if self.consent.ask(load_settings(path)):
+            self._launch(path)
 
     def _show(self, page: QWidget) -> None:
         self._finish_page()

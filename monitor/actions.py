@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..analysis.tracking import Track
+from .referee import Attendance
 from .watch import Watch
 
 Kind = Literal["ack", "note", "baseline-add", "baseline-remove", "baseline-restart", "maintenance", "maintenance-end"]
@@ -75,7 +76,7 @@ def _mark(watch: Watch, span: tuple[float, float], use: str, *was: str, required
     if watch.memory.learning:
         watch.memory.learned_from = len(watch.store.rows(watch.name, use="baseline"))
     elif count:
-        watch.learn()
+        watch.relearn()
     return count
 
 
@@ -87,9 +88,10 @@ def _restart(watch: Watch) -> str:
         Track(t.id, t.place, t.lean, 0.03) for t in memory.tracker.tracks if t.id in memory.tracker.followed
     ]
     memory.learning, memory.learning_since, memory.learned_from, memory.progress = True, None, 0, 0.0
+    memory.verdicts = Attendance()
     memory.smallest_change_hz, memory.sensors, memory.referee.attendance, watch.learned = [], [], {}, None
     for alarm in [*memory.referee.alarms.of("damage"), *memory.referee.alarms.of("mode-lost")]:
-        memory.referee.alarms.clear(alarm)
+        memory.referee.alarms.clear(alarm, "The baseline was restarted.")
     return "A new baseline starts with the next record. Earlier records and alarms are kept."
 
 
@@ -98,6 +100,6 @@ def _maintain(watch: Watch, span: tuple[float, float]) -> str:
     past = _mark(watch, span, "ignored", "", "baseline", required=False)
     alarms = watch.memory.referee.alarms
     for alarm in [each for each in alarms.up if span[0] <= each.time <= span[1] and each.kind != "acquisition"]:
-        alarms.clear(alarm)
+        alarms.clear(alarm, "Its time was marked as maintenance.")
     until = " until you end it" if math.isinf(span[1]) else ""
     return f"Marked as maintenance{until}" + (f", with {past} records already read." if past else ".")

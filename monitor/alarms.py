@@ -6,11 +6,16 @@ from typing import Literal
 
 Kind = Literal["damage", "mode-lost", "sensor", "acquisition"]
 State = Literal["baseline", "normal", "damage", "unfamiliar", "no-data"]
+# The subjects of acquisition alarms.
+LOST, SKIPPED, OVERDUE, UNJUDGED, SOURCE, DISK = "", "skipped", "overdue", "unjudged", "source", "disk"
 
 
 @dataclass
 class Alarm:
-    """`subject` tells apart alarms of one kind, such as two sensors'. `time` is when it was raised."""
+    """`subject` tells apart alarms of one kind, such as two sensors'. `time` is when it was raised.
+
+    `message` says what was seen then, and `outcome` why it has cleared.
+    """
 
     number: int
     kind: Kind
@@ -21,6 +26,7 @@ class Alarm:
     message: str
     active: bool = True
     acknowledged: bool = False
+    outcome: str = ""
 
     @property
     def standing(self) -> str:
@@ -47,6 +53,7 @@ class Alarms:
         at: tuple[int, float],
         patience: tuple[int, int],
         message: Callable[[], str],
+        recovery: str,
     ) -> None:
         """Notes whether a cause is present at a (record, time). None is doubt, which restarts the count."""
         key = f"{kind} {subject}"
@@ -57,10 +64,10 @@ class Alarms:
             self.count += 1
             self.up.append(Alarm(self.count, kind, subject, at[0], at[0], at[1], message()))
         elif alarm and -streak >= patience[1]:
-            self.clear(alarm)
+            self.clear(alarm, recovery)
 
-    def clear(self, alarm: Alarm) -> None:
-        alarm.active = False
+    def clear(self, alarm: Alarm, outcome: str) -> None:
+        alarm.active, alarm.outcome = False, outcome
         self.streaks.pop(f"{alarm.kind} {alarm.subject}", None)
         self.up.remove(alarm)
         self.cleared.append(alarm)

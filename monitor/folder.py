@@ -44,21 +44,32 @@ def claim(folder: Path, settings: Settings) -> Iterator[Store]:
         raise
 
 
+def _stored(settings: Settings) -> dict[str, Any]:
+    return settings.model_dump(mode="json", exclude={"notices"}, exclude_unset=True)
+
+
 def _has_data(store: Store) -> bool:
     return store.get("until") is not None or any(store.folder.glob("recording/*/*"))
 
 
+def _forget(store: Store) -> None:
+    """Drops what a start that judged nothing has left."""
+    store.query("DELETE FROM meta WHERE key LIKE 'memory %' OR key IN ('levels', 'files are like')")
+    for table in ("files", "skipped", "alarms"):
+        store.query(f"DELETE FROM {table}")
+
+
 def _adopt(store: Store, settings: Settings) -> None:
     folder = store.folder
-    if not _has_data(store):
-        store.query("DELETE FROM meta WHERE key LIKE 'memory %' OR key IN ('levels', 'files are like')")
-        store.query("DELETE FROM files")
+    if store.get("settings") is None or not _has_data(store):
+        if store.get("settings") != _stored(settings):
+            _forget(store)
     elif changed := difference(stored_settings(store).identity(), settings.identity()):
         raise ValueError(
             f"{changed}, so new results would not compare with those in {folder}. "
             "Put the setting back, or choose a new folder with --out."
         )
-    store.put("settings", settings.model_dump(mode="json", exclude={"notices"}, exclude_unset=True))
+    store.put("settings", _stored(settings))
     store.put("structures", [each.name for each in settings.structure])
     with suppress(OSError):  # only a copy for people, which a full disk must not make fatal
         (folder / "settings.toml").write_text(to_toml(settings), encoding="utf-8")

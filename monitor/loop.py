@@ -9,10 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..daq import Block, Cutter, Gap, Idle, Impaired, Levels, Paced, Record, Source
+from ..daq import Block, Cutter, Gap, Idle, Impaired, Levels, Paced, Played, Record, Skipped, Source
 from ..daq.model import DAY_S
 from ..daq.recording import Recorder, Recording
-from ..daq.source import TICK_S
+from ..daq.source import TICK_S, Threaded
+from .alarms import DISK, OVERDUE, SOURCE
 from .controls import Controls
 from .folder import claim
 from .live import Publisher
@@ -24,6 +25,7 @@ from .settings import Settings, to_toml
 from .sources import earlier_events, make_source
 from .status import statuses
 from .store import Store
+from .watchdog import Watchdog
 from .workers import Workers, workers
 
 RECORDING = "recording"
@@ -61,6 +63,7 @@ class Monitor:
             workers(self.jobs, self.scheduler) as pool,
         ):
             store.put("ended", None)
+            store.reserve_room()
             _Session(self, store, courier, pool, on_update).run()
             if store.get("until") is None and not self.stopping.is_set():
                 raise ValueError("The source ended before half a record was read. Use shorter records, or more data.")
@@ -75,8 +78,9 @@ class _Session:
     ) -> None:
         self._settings = settings = monitor.settings
         self._store, self._courier, self._stopping = store, courier, monitor.stopping
-        self._source, self._recorder, self._after = self._open(monitor.source)
-        feed = self._recorder or self._source
+        self._source, feed, self._after = self._open(monitor.source)
+        self._recorder = feed if isinstance(feed, Recorder) else None
+        self._watchdog = Watchdog(self._source, settings.schedule)
         self._cutter = Cutter(settings.schedule, 0 if feed.numbered else None)
         self._paced, levels = Paced(feed, 0 if feed.live else settings.speed), store.get("levels")
         self._items = Impaired(
@@ -84,7 +88,12 @@ class _Session:
         )
         self._controls = Controls(self._source, self._paced, self._items, monitor.stop)
         self._pipeline = Pipeline(
-            settings, store, pool, lambda u: on_update(replace(u, done=self._source.progress)), self._replay_events
+            settings,
+            store,
+            pool,
+            lambda u: on_update(replace(u, done=self._source.progress)),
+            self._replay_events,
+            self._keep_watch,
         )
         self._desk, self._publisher = Desk(store, self._pipeline.watches, self._controls), Publisher(store)
         earlier = earlier_events(settings)
@@ -94,22 +103,23 @@ class _Session:
                 self._controls(event)
         self._controls.reached = max(self._after, 0.0)
         self._ticked = self._pulsed = -np.inf
-        self._trouble: str | None | bool = False
+        self._troubled: dict[str, bool] = {}
 
-    def _open(self, given: Source | None) -> tuple[Source, Recorder | None, float]:
-        """The source, its recorder, and the time to analyse from."""
+    def _open(self, given: Source | None) -> tuple[Source, Source, float]:
+        """The source, the same as it is to be read, and the time to analyse from."""
         settings, store, folder = self._settings, self._store, self._store.folder / RECORDING
         until = store.get("until", -np.inf)
         # A recording's times may have been steered, so it is played from a little early. The stub is no record.
         early = until - min(2.0, (settings.schedule.duration or 0) / 4)
-        if not settings.keeps_samples:
-            source = given or make_source(settings, store, until, early)
-            return source, None, early if source.numbered else until
-        source = given or make_source(settings, store, Recording(folder).last()[0])
-        return source, Recorder(source, folder, to_toml(settings), early), early
+        after = Recording(folder).last()[0] if settings.keeps_samples else until
+        source = given or make_source(settings, store, after, early)
+        may_hang = given or not settings.ni and (settings.plugin or settings.files and settings.files.watch)
+        feed = Threaded(source) if may_hang else source
+        if settings.keeps_samples:
+            return source, Recorder(feed, folder, to_toml(settings), early), early
+        return source, feed, early if source.numbered else until
 
     def run(self) -> None:
-        self._desk.dismiss("stop", "pause")
         self._attend()
         with self._items:
             for item in self._items:
@@ -117,12 +127,13 @@ class _Session:
                     self._add(self._cutter.feed(item.part(round(max(self._after - item.start, 0) * item.rate_hz))))
                     self._publisher.add(item)
                     self._controls.reached = item.end
-                elif isinstance(item, Gap):
-                    self._pipeline.add_gap(item)
+                elif isinstance(item, Gap | Played | Skipped):
+                    self._pipeline.note(item)
                 elif isinstance(item, Idle) and item.take_ended:
                     self._add(self._cutter.flush())
                 self._attend()
                 while self._controls.paused and not self._stopping.wait(TICK_S):
+                    self._watchdog.excuse()
                     self._attend()
                 if self._stopping.is_set():
                     self._source.stop()
@@ -134,6 +145,7 @@ class _Session:
         self._pipeline.drain(everything=True)
         self._replay_events()
         self._desk.attend()
+        self._keep_watch()
 
     def _add(self, records: Iterable[Record]) -> None:
         for record in records:
@@ -150,16 +162,35 @@ class _Session:
         self._pipeline.drain()
         if (now := time.monotonic()) < self._ticked + TICK_S:
             return
-        self._ticked, asked = now, self._desk.attend()
-        self._publisher.publish()
-        trouble = self._store.trouble or self._recorder and self._recorder.trouble
-        if trouble != self._trouble:
-            self._trouble = trouble
-            self._pipeline.change(lambda index, watch: watch.cannot_write(trouble, self._controls.reached))
+        self._ticked = now
+        if self._desk.attend():
+            self._pulsed = -np.inf
+        if not self._store.trouble:
+            self._publisher.publish()
+        self._keep_watch()
+
+    def _keep_watch(self) -> None:
+        """Raises the alarms that no record will come to raise, sends notices, and shows a sign of life."""
+        full = self._store.trouble or self._recorder and self._recorder.trouble
+        self._note(
+            DISK, full and f"Data is not being saved: {full}. Monitoring goes on; make room, and saving resumes."
+        )
+        if self._source.trouble or self._pipeline.has_judged:
+            self._note(SOURCE, self._source.trouble)
+        if complaint := self._watchdog.complaint(self._store.get("judged_at"), self._paced.speed):
+            self._note(OVERDUE, complaint)
+        else:
+            self._troubled[OVERDUE] = False  # the next record clears its alarm
         self._courier.attend()
-        if asked or now > self._pulsed + _PULSE_S:
+        if (now := time.monotonic()) > self._pulsed + _PULSE_S:
             self._pulsed = now
             self._pulse()
+
+    def _note(self, subject: str, fault: str | None) -> None:
+        if self._troubled.get(subject) != bool(fault):
+            self._troubled[subject] = bool(fault)
+            when = time.time() if subject == OVERDUE or not self._controls.reached else self._controls.reached
+            self._pipeline.change(lambda index, watch: watch.acquire(subject, fault, when))
 
     def _pulse(self) -> None:
         store, settings, now = self._store, self._settings, time.time()

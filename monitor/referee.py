@@ -12,6 +12,7 @@ from .alarms import Alarms, State
 
 _LEAST_ABSENCE, _LEAST_ABSENCE_LEARNING = 12, 24
 _CHANCE = 1e-6
+_HEALTHY = "The frequencies are like the baseline's again."
 
 
 @dataclass
@@ -51,15 +52,25 @@ class Referee:
             mode = self.attendance.setdefault(key, Attendance())
             mode.note(frequency_hz, learning)
             lost = True if mode.overdue(learning) else None if mode.missing > 2 else False
-            self.alarms.observe("mode-lost", str(key), lost, at, (1, 6), partial(_lost, number, mode))
+            self.alarms.observe(
+                "mode-lost", str(key), lost, at, (1, 6), partial(_lost, number, mode), f"Mode {number} is back."
+            )
         self.blank = 0 if frequencies_hz else self.blank + 1
         nothing = (
             "No steady mode has been found. Check the sensors, the band, and that something excites the structure."
         )
-        self.alarms.observe("mode-lost", "any", self.blank >= _LEAST_ABSENCE_LEARNING, at, (1, 6), lambda: nothing)
+        self.alarms.observe(
+            "mode-lost",
+            "any",
+            self.blank >= _LEAST_ABSENCE_LEARNING,
+            at,
+            (1, 6),
+            lambda: nothing,
+            "Steady modes have been found.",
+        )
         for alarm in self.alarms.of("mode-lost"):
             if alarm.subject not in ("any", *map(str, frequencies_hz)):
-                self.alarms.clear(alarm)
+                self.alarms.clear(alarm, "That mode is no longer followed.")
 
     def judge(self, at: tuple[int, float], verdict: Assessment, row: int, learned: Learned) -> State:
         score, unfamiliar = verdict.score[row], bool(verdict.unfamiliar[row])
@@ -69,7 +80,9 @@ class Referee:
                 unfamiliar or bool(self.alarms.of("mode-lost")) or score > learned.clearing_share * verdict.threshold
             )
             present = True if score > verdict.threshold else None if doubtful else False
-            self.alarms.observe("damage", "", present, at, learned.patience, lambda: _moved(verdict, row, learned))
+            self.alarms.observe(
+                "damage", "", present, at, learned.patience, lambda: _moved(verdict, row, learned), _HEALTHY
+            )
         if self.alarms.of("damage") or math.isnan(score):
             return self.unjudged()
         return "unfamiliar" if unfamiliar or self.alarms.of("mode-lost") else "normal"
@@ -80,7 +93,7 @@ class Referee:
         gone, come = (", ".join(f"{hz:.4g}" for hz in each) for each in (gone_hz, come_hz))
         message = f"Likely damage: the modes at {gone} Hz have gone, and new ones stand at {come} Hz."
         if gone_hz and not self.alarms.of("damage"):
-            self.alarms.observe("damage", "", True, at, (1, 1), message.__str__)
+            self.alarms.observe("damage", "", True, at, (1, 1), message.__str__, _HEALTHY)
 
     def unjudged(self) -> State:
         return "damage" if self.alarms.of("damage") else "no-data"

@@ -1,7 +1,7 @@
 """One self-contained HTML page for a structure's owner."""
 
 import time
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -60,12 +60,14 @@ def make_report(folder: Path | str, structure: str | None = None) -> str:
         events=events[::-1][:_MOST_LISTED],
         gaps=gaps[:_MOST_LISTED],
         gap_count=len(gaps),
+        skipped=status.skipped[::-1][:_MOST_LISTED],
         lost_s=sum(end - start for start, end, _ in gaps),
         index=_index_figure(results, gaps),
         history=_history_figure(results),
         spectrum=spectrum,
         settings=to_toml(settings),
         spoken=spoken,
+        file_name=lambda name: PureWindowsPath(name).name,  # which splits at either slash
     )
 
 

@@ -18,6 +18,7 @@ from .watch import Watch
 
 REQUESTS = "requests"
 _PATIENCE_S = 20.0
+_FOR_ONE_WRITER = ("stop", "pause")
 Request = dict[str, Any]
 
 
@@ -75,26 +76,25 @@ class Desk:
         self._since = time.time() - _PATIENCE_S
 
     def attend(self) -> bool:
-        """Handles the requests that wait, and says whether there were any."""
-        waiting = sorted((self._store.folder / REQUESTS).glob("*.json"))
-        for path in waiting:
-            with suppress(json.JSONDecodeError):  # a power cut can leave a request empty
-                self.handle(path.stem, json.loads(path.read_text(encoding="utf-8")))
-            path.unlink()
-        return bool(waiting)
+        """Handles the requests that wait, and says whether any was new.
 
-    def dismiss(self, *kinds: str) -> None:
-        """Drops waiting requests that were meant for an earlier writer."""
-        for path in (self._store.folder / REQUESTS).glob("*.json"):
-            with suppress(json.JSONDecodeError):
-                request = json.loads(path.read_text(encoding="utf-8"))
-                if request["kind"] in kinds and request["made"] < self._since:
-                    path.unlink()
+        A stop or a pause that was meant for an earlier writer is dropped. A file that another program holds open
+        waits for the next time.
+        """
+        handled = False
+        for path in sorted((self._store.folder / REQUESTS).glob("*.json")):
+            with suppress(OSError):
+                with suppress(json.JSONDecodeError, UnicodeDecodeError):  # a power cut can leave a request empty
+                    request = json.loads(path.read_text(encoding="utf-8"))
+                    if request["kind"] not in _FOR_ONE_WRITER or request["made"] >= self._since:
+                        handled |= self.handle(path.stem, request)
+                path.unlink()
+        return handled
 
-    def handle(self, name: str, request: Request) -> None:
-        """Applies a request once, wholly or not at all."""
+    def handle(self, name: str, request: Request) -> bool:
+        """Applies a request once, wholly or not at all, and says whether it was new."""
         if self._store.query("SELECT 1 FROM events WHERE id = ?", name):
-            return
+            return False
         watch, now = self._watches.get(request.get("structure", "")), self._store.get("until", 0.0)
         stamp = {"time": now, "record": next(iter(self._watches.values())).memory.records}
         try:
@@ -111,3 +111,4 @@ class Desk:
             if watch:
                 watch.load()
             self._store.insert("events", name, json.dumps(stamp | request | {"outcome": str(error), "refused": True}))
+        return True

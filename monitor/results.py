@@ -31,6 +31,10 @@ def alarm_json(alarm: Alarm) -> dict[str, Any]:
     return {key: value for key, value in asdict(alarm).items() if key != "subject"} | {"time": iso(alarm.time)}
 
 
+def skipped_json(skipped: Sequence[tuple[str, float, str]]) -> list[dict[str, Any]]:
+    return [{"file": name, "time": iso(time), "cause": cause} for name, time, cause in skipped]
+
+
 @dataclass(frozen=True, eq=False)
 class Results:
     """Every record of one structure. `uses` are as `Row.use`."""
@@ -104,5 +108,11 @@ def read_results(folder: Path | str, structure: str | None = None) -> Results:
             for each in store.events(name)
         ]
         return results_of(
-            store.rows(name), columns_of(store, name), store.alarms(name), structure=name, gaps=gaps, events=events
+            store.rows(name),
+            columns_of(store, name),
+            store.alarms(name),
+            structure=name,
+            gaps=gaps,
+            events=events,
+            skipped=skipped_json(store.skipped()),
         )

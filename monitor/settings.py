@@ -60,6 +60,11 @@ class Watched(Model):
     band_hz: tuple[NonNegativeFloat, PositiveFloat] | None = None
     modes_hz: tuple[PositiveFloat, ...] = ()
 
+    @property
+    def code(self) -> str | None:
+        """Its detector's name, if that is code from outside modewatch."""
+        return self.detector if ":" in self.detector else None
+
 
 class Plugin(Model):
     """A user's own source, as `module:Class`, and the keywords to construct it with."""
@@ -123,6 +128,25 @@ class Settings(Model):
     @property
     def keeps_samples(self) -> bool:
         return self.recording.enabled and (bool(self.ni) or not self.files)
+
+    @property
+    def code(self) -> list[str]:
+        """All code from outside modewatch that using these settings would load."""
+        tried = {key.lower(): value for key, value in (self.study or {}).items()}.get("detectors")
+        names = [self.plugin and self.plugin.source, *(each.code for each in self.structure)]
+        names += [name for name in map(str, tried if isinstance(tried, list | tuple) else ()) if ":" in name]
+        return list(dict.fromkeys(filter(None, names)))
+
+    def promised(self, watched: Watched) -> list[str]:
+        """Which of `temperature` and `load` a structure has, going by the settings."""
+        wired = [each.name.casefold() for each in (*self.ni.thermocouple, *self.ni.load)] if self.ni else []
+        wired += ["temperature"] * bool(self.files and self.files.temperature)
+        names = {role: getattr(watched, role).casefold() for role in ("temperature", "load")}
+        return [
+            role
+            for role, name in names.items()
+            if name not in ("", "none") and (name in wired or role in watched.model_fields_set)
+        ]
 
     def identity(self) -> dict[str, Any]:
         """The settings that results depend on, which a run must keep."""

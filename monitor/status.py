@@ -2,12 +2,12 @@
 
 import shutil
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from ..daq.files.times import iso
-from .alarms import Alarm, State
+from .alarms import LOST, OVERDUE, SKIPPED, UNJUDGED, Alarm, State
 from .history import to_series
 from .results import alarm_json, plain
 from .store import Store, has_writer
@@ -30,7 +30,10 @@ _BLIND = {
 
 @dataclass(frozen=True)
 class Status:
-    """One structure. `alarms` are those that are up, or have cleared and are not yet acknowledged."""
+    """One structure. `alarms` are those that are up, or have cleared and are not yet acknowledged.
+
+    It is `starved` while it gets no data to judge. `skipped` files and `undelivered` notices are the whole run's.
+    """
 
     structure: str
     state: State
@@ -42,10 +45,15 @@ class Status:
     smallest_change_hz: list[float]
     alarms: list[Alarm]
     maintenance: bool
+    starved: bool = False
+    skipped: list[tuple[str, float, str]] = field(default_factory=list)
+    undelivered: dict[str, int] = field(default_factory=dict)
 
     @property
     def sentence(self) -> str:
         words = WORDS[self.state] + (f" ({self.baseline_progress:.0%} done)" if self.state == "baseline" else "")
+        if self.starved:
+            words = f"{words}, and " * (self.state == "damage") + "not being judged, for want of usable data"
         if self.maintenance and self.state != "damage":
             words = "under maintenance, and not being judged"
         if self.monitor in _BLIND:
@@ -60,10 +68,11 @@ class Status:
         if self.monitor in _BLIND:
             return UNKNOWN
         doubtful = self.state in ("unfamiliar", "no-data") or self.monitor == "paused"
-        return WARNING if self.alarms or self.maintenance or doubtful else OK
+        return WARNING if self.alarms or self.maintenance or self.undelivered or doubtful else OK
 
     def to_json(self) -> dict[str, Any]:
-        return plain(vars(self) | {"time": iso(self.time), "alarms": list(map(alarm_json, self.alarms))})
+        own = {key: value for key, value in vars(self).items() if key not in ("starved", "skipped", "undelivered")}
+        return plain(own | {"time": iso(self.time), "alarms": list(map(alarm_json, self.alarms))})
 
 
 def read_status(folder: Path | str, structure: str | None = None) -> list[Status]:
@@ -73,7 +82,8 @@ def read_status(folder: Path | str, structure: str | None = None) -> list[Status
 
 def statuses(store: Store) -> list[Status]:
     activity = _activity(store)
-    return [_status(store, name, activity) for name in store.get("structures")]
+    shared = {"skipped": store.skipped(), "undelivered": store.undelivered(activity in ("running", "paused"))}
+    return [replace(_status(store, name, activity), **shared) for name in store.get("structures")]
 
 
 def _activity(store: Store) -> Activity:
@@ -84,32 +94,26 @@ def _activity(store: Store) -> Activity:
         return "stopped"
     if now - pulse.get("at", now) > STALE_S or shutil.disk_usage(store.folder).free < 2**16:  # it cannot write
         return "stale"
-    if pulse.get("paused"):
-        return "paused"
-    # A followed folder has gone stale when its files stop coming at their usual pace.
-    if (store.get("settings").get("files") or {}).get("watch"):
-        times = [
-            row[0]
-            for row in store.query(
-                "SELECT time FROM records WHERE structure = ? ORDER BY number DESC LIMIT 50", store.get("structures")[0]
-            )
-        ]
-        usual_s = max((a - b for a, b in zip(times, times[1:], strict=False)), default=86400)
-        if now - store.get("judged_at", now) > 2 * usual_s + 3 * STALE_S:
-            return "stale"
-    return "running"
+    return "paused" if pulse.get("paused") else "running"
 
 
 def _status(store: Store, name: str, activity: Activity) -> Status:
     memory = store.get(f"memory {name}")
     alarms = [alarm for alarm in store.alarms(name) if alarm.active or not alarm.acknowledged]
     serviced = bool(memory) and any(first <= store.get("until", 0) < last for first, last in memory["maintenance"])
+    streaks = memory["referee"]["alarms"]["streaks"] if memory else {}
+    starved = any(streaks.get(f"acquisition {subject}", 0) > 0 for subject in (LOST, SKIPPED, OVERDUE, UNJUDGED))
     if not memory or not memory["records"]:
-        return Status(name, "baseline", activity, 0, None, 0.0, [], [], alarms, serviced)
+        return Status(
+            name, "no-data" if starved else "baseline", activity, 0, None, 0.0, [], [], alarms, serviced, starved
+        )
     [last] = rows = store.rows(name, memory["records"] - 1)
-    damaged = any(alarm.active and alarm.kind == "damage" for alarm in alarms)
-    blind = memory["referee"]["alarms"]["streaks"].get("acquisition ", 0) > 0 or last.state in ("damage", "baseline")
-    state = "damage" if damaged else "baseline" if memory["learning"] else "no-data" if blind else last.state
+    if any(alarm.active and alarm.kind == "damage" for alarm in alarms):
+        state = "damage"
+    elif memory["learning"] and not starved:
+        state = "baseline"
+    else:
+        state = "no-data" if starved or last.state in ("damage", "baseline") else last.state
     frequencies = to_series(rows, memory["tracker"]["followed"]).frequencies_hz[0].tolist()
     return Status(
         name,
@@ -122,4 +126,5 @@ def _status(store: Store, name: str, activity: Activity) -> Status:
         memory["smallest_change_hz"],
         alarms,
         serviced,
+        starved,
     )

@@ -1,9 +1,9 @@
 """The run folder's database. One process writes, a transaction a record; any number may read."""
 
 import json
-import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -13,11 +13,11 @@ from filelock import FileLock, Timeout
 
 from ..daq.files.times import spoken
 from .alarms import Alarm, State
+from .database import Database
 
-FORMAT = 1
+FORMAT = 2
 DATABASE, LOCK = "run.sqlite", "writer.lock"
-_SCHEMA = f"""
-BEGIN;
+_FORMAT_1 = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE records (
     structure TEXT, number INTEGER, time REAL, state TEXT, score REAL, threshold REAL,
@@ -30,9 +30,8 @@ CREATE TABLE events (id TEXT PRIMARY KEY, event TEXT);
 CREATE TABLE outbox (id INTEGER PRIMARY KEY AUTOINCREMENT, target TEXT, title TEXT, body TEXT);
 CREATE TABLE live (id INTEGER PRIMARY KEY, about TEXT, samples BLOB);
 CREATE TABLE files (name TEXT PRIMARY KEY, start REAL, end REAL);
-PRAGMA user_version = {FORMAT};
-COMMIT;
 """
+_SKIPPED = "TABLE skipped (name TEXT PRIMARY KEY, time REAL, cause TEXT)"
 
 
 @dataclass(frozen=True)
@@ -64,86 +63,88 @@ def has_writer(folder: Path) -> bool | None:
         return None
 
 
-class Store:
-    """When the disk is full, a writer goes on with a copy in memory until `return_to_disk` succeeds."""
-
+class Store(Database):
     def __init__(self, folder: Path | str, write: bool = False) -> None:
         self.folder = Path(folder)
         path = self.folder / DATABASE
         if not write and not path.is_file():
             raise ValueError(f"{folder} is not a run folder. Give the folder that `run`, `replay` or `demo` wrote.")
-        self._db = self._disk = sqlite3.connect(path, timeout=30, isolation_level=None)
-        self._writes, self._statements = write, []
-        self.trouble: str | None = None
+        super().__init__(path, write)
         try:
             self._open(write)
         except BaseException:
-            self._db.close()
+            with suppress(OSError):
+                self.close()
             raise
 
     def _open(self, write: bool) -> None:
-        found = self._db.execute("PRAGMA user_version").fetchone()[0]
+        [(found,)] = self.query("SELECT * FROM pragma_user_version")
         if found > FORMAT:
             raise ValueError(f"{self.folder} was written by a newer modewatch (format {found}). Upgrade to open it.")
         if write:
-            self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;" + _SCHEMA * (not found))
-            self.put("written_by", version("modewatch"))
+            self.begin_writing()
+            with self.transaction():
+                for statement in _FORMAT_1.split(";")[:-1] * (found < 1) + [
+                    f"CREATE {_SKIPPED}",
+                    "ALTER TABLE outbox ADD refused INTEGER DEFAULT 0",
+                ] * (found < 2):
+                    self.query(statement)
+                self.query(f"PRAGMA user_version = {FORMAT}")
+                self.put("written_by", version("modewatch"))
         elif not found or self.get("structures") is None:
             raise ValueError(f"The run in {self.folder} has not begun. Start it again with the same command.")
+        elif found < 2:
+            self.query(f"CREATE TEMP {_SKIPPED}")
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exc: object) -> None:
-        self.return_to_disk()
-        if self._writes:  # a database at rest is then one file, which opens on a read-only disk too
-            with suppress(sqlite3.Error):
-                self._disk.executescript("PRAGMA busy_timeout = 0; DELETE FROM live; PRAGMA journal_mode = DELETE;")
-        self._db.close()
-        self._disk.close()
-
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """All or nothing for a writer, and one moment's view for a reader."""
-        self.query("BEGIN")
+        if self._writes:
+            self.query("DELETE FROM live")
+        names = self.get("structures", []) if self.trouble else []
+        up = [
+            f" {name} has a {each.kind} alarm: {each.message}"
+            for name in names
+            for each in self.alarms(name)
+            if each.active and each.kind == "damage"
+        ]
         try:
-            yield
-            self.query("COMMIT")
-        finally:
-            self._db.rollback()
-            self._statements.clear()
-
-    def query(self, sql: str, *values: Any) -> list[Any]:
-        try:
-            rows = self._db.execute(sql, values).fetchall()
-        except sqlite3.OperationalError as error:
-            if (
-                not self._writes
-                or self.trouble
-                or not error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR"))
-            ):
-                raise
-            self._disk.rollback()
-            self._db, self.trouble = sqlite3.connect(":memory:", isolation_level=None), "the disk is full or failing"
-            self._disk.backup(self._db)
-            for statement in self._statements:
-                self._db.execute(*statement)
-            rows = self._db.execute(sql, values).fetchall()
-        if self._writes and self._db.in_transaction:
-            self._statements.append((sql, values))
-        return rows
-
-    def return_to_disk(self) -> None:
-        if self.trouble:
-            with suppress(sqlite3.OperationalError):
-                self._db.backup(self._disk)
-                self._db.close()
-                self._db, self.trouble = self._disk, None
+            place = self.close()
+        except OSError:
+            raise ValueError(
+                f"The disk of {self.folder} is full, and so are the others: its latest results are lost.{''.join(up)} "
+                "Make room, and start again."
+            ) from None
+        if place:
+            raise ValueError(
+                f"The disk of {self.folder} is full, so its results were saved as {place}.{''.join(up)} "
+                "Make room, and start again: they are then moved back."
+            )
 
     def post(self, title: str, body: str) -> None:
         """Queues a notice for each target."""
         for target in self.get("targets", []):
-            self.insert("outbox", None, target, title, body)
+            self.insert("outbox", None, target, title, body, 0)
+
+    def readdress(self, targets: dict[str, str]) -> None:
+        """Sets today's targets, as keys and names. What waits for one that was corrected goes to those that are new."""
+        before = self.get("targets", [])
+        self.put("targets", targets)
+        if targets:
+            orphans = f"FROM outbox WHERE target NOT IN ({', '.join('?' * len(targets))})"
+            for title, body in dict.fromkeys(self.query(f"SELECT title, body {orphans} ORDER BY id", *targets)):
+                for key in targets.keys() - before:
+                    self.insert("outbox", None, key, title, body, 0)
+            self.query(f"DELETE {orphans}", *targets)
+
+    def undelivered(self, refused_only: bool) -> dict[str, int]:
+        """How many notices wait for each target, by its name."""
+        names, counts = self.get("targets", {}), Counter()
+        for _, key, _, _, *refused in self.query("SELECT * FROM outbox"):
+            if any(refused) or not refused_only:
+                counts[names[key] if isinstance(names, dict) and key in names else "An earlier notice target"] += 1
+        return dict(counts)
 
     def insert(self, table: str, *values: Any) -> None:
         self.query(f"INSERT OR REPLACE INTO {table} VALUES ({', '.join('?' * len(values))})", *values)
@@ -174,15 +175,19 @@ class Store:
             if not before or json.loads(before[0][0])["active"] != alarm.active:
                 news.append(alarm)
                 title = f"{structure}: {alarm.kind} alarm {'raised' if alarm.active else 'cleared'}"
+                about = f"Alarm {alarm.number} of run {self.folder.name}, raised at {spoken(alarm.time)}"
                 self.post(
-                    title,
-                    f"Alarm {alarm.number} of run {self.folder.name}, raised at {spoken(alarm.time)}.\n{alarm.message}",
+                    title, f"{about}.\n{alarm.message}" if alarm.active else f"{about}, is over.\n{alarm.outcome}"
                 )
         return news
 
     def alarms(self, structure: str) -> list[Alarm]:
         rows = self.query("SELECT alarm FROM alarms WHERE structure = ? ORDER BY number", structure)
         return [Alarm(**json.loads(text)) for (text,) in rows]
+
+    def skipped(self) -> list[tuple[str, float, str]]:
+        """Each file's name, the run's time when it was skipped, and why."""
+        return self.query("SELECT * FROM skipped ORDER BY rowid")
 
     def gaps(self) -> list[tuple[float, float, str]]:
         return self.query("SELECT * FROM gaps ORDER BY start")

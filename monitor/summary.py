@@ -32,6 +32,7 @@ class Summary:
     density: NDArray[np.float64]
     temperature_c: float
     load_n: float
+    slow: list[str]
 
 
 def method_for(watched: Watched, channels: int) -> str:
@@ -61,6 +62,7 @@ def _summarize(record: Record, watched: Watched) -> Summary:
     if not all(broken):
         usable = np.where(broken, 0, samples) if any(broken) else samples
         found = identify(usable, record.rate_hz, method=method, band_hz=watched.band_hz)
+    slow = {name.casefold(): value for name, value in record.slow.items()}
     return Summary(
         record.start,
         record.end,
@@ -70,6 +72,7 @@ def _summarize(record: Record, watched: Watched) -> Summary:
         found,
         health,
         density.mean(axis=1),
-        record.slow.get(watched.temperature, np.nan),
-        record.slow.get(watched.load, np.nan),
+        slow.get(watched.temperature.casefold(), np.nan),
+        slow.get(watched.load.casefold(), np.nan),
+        list(record.slow),
     )

@@ -5,7 +5,7 @@ import signal
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -37,7 +37,9 @@ def _in_worker(function: Callable[..., Any], *args: Any) -> Any:
 
 
 def _ignore_interrupts() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    """A terminal or a service manager signals every process. The monitor then ends its workers itself."""
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, signal.SIG_IGN)
 
 
 def all_cores() -> int:
@@ -63,12 +65,30 @@ class _Local:
             self._pool = self._stack.enter_context(pool)
             self._warm = [pool.submit(_in_worker, function, *args) for _ in range(self._processes)]
         self._here, self._away = ([each for each in side if not each.done()] for side in (self._here, self._away))
-        ready = self._pool and (self._warm[0].done() or not _WORTH_PROCESSES_S)
+        ready = self._processes and self._pool and (self._warm[0].done() or not _WORTH_PROCESSES_S)
         if ready and len(self._away) <= self._processes * len(self._here):
-            self._away.append(future := self._pool.submit(_in_worker, function, *args))
+            self._away.append(future := self._send_away(function, *args))
         else:
             self._here.append(future := self._thread.submit(self._timed, function, *args))
         return future
+
+    def _send_away(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
+        """If the processes die, the work is done here."""
+        result: Future[Any] = Future()
+
+        def finish(done: Future[Any]) -> None:
+            if isinstance(error := done.exception(), BrokenExecutor):
+                self._processes = 0
+                self._thread.submit(function, *args).add_done_callback(finish)
+            else:
+                result.set_exception(error) if error else result.set_result(done.result())
+
+        try:
+            self._pool.submit(_in_worker, function, *args).add_done_callback(finish)
+        except BrokenExecutor:
+            self._processes = 0
+            return self._thread.submit(function, *args)
+        return result
 
     def _timed(self, function: Callable[..., Any], *args: Any) -> Any:
         started = time.perf_counter()

@@ -1,5 +1,8 @@
 """Signals and runs that many tests share."""
 
+import time
+from contextlib import suppress
+
 import numpy as np
 from modewatch.daq import Block, Channel, Source
 from modewatch.daq.ni.config import NI
@@ -54,3 +57,14 @@ def watch(folder, samples, **structure):
     }
     Monitor(Settings.model_validate(tables), folder, source=Array(samples, size=3000)).run()
     return read_results(folder)
+
+
+def wait_for(condition, patience_s=60):
+    """What `condition` gives, once that is true. A run that has not begun counts as false."""
+    deadline = time.monotonic() + patience_s
+    while time.monotonic() < deadline:
+        with suppress(ValueError):
+            if found := condition():
+                return found
+        time.sleep(0.02)
+    raise TimeoutError

@@ -10,6 +10,11 @@ SPECTRUM = "It holds a spectrum or other frequency data, not a time history. Giv
 class FileError(ValueError):
     """A file that cannot be used. The message names it."""
 
+    @property
+    def may_pass(self) -> bool:
+        """Whether the system refused the file, as when another program has locked it, so that it may open later."""
+        return isinstance(self.__cause__, OSError) and self.__cause__.errno is not None
+
 
 @contextmanager
 def about(path: Path | str) -> Iterator[None]:

@@ -37,6 +37,13 @@ def spoken(time: float) -> str:
     return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M} UTC" if time >= UNDATED_BEFORE else f"{time:,.0f} s in"
 
 
+def spoken_span(span_s: float) -> str:
+    """A length of time for people to read."""
+    units = (("days", 86400), ("hours", 3600), ("minutes", 60))
+    name, size = next((unit for unit in units if abs(span_s) >= 2 * unit[1]), ("seconds", 1))
+    return f"{abs(span_s) / size:,.1f}".removesuffix(".0") + f" {name}"
+
+
 def stamp(moment: datetime, timezone: str) -> float:
     return (moment if moment.tzinfo else moment.replace(tzinfo=zone(timezone))).timestamp()
 

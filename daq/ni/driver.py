@@ -21,6 +21,7 @@ _CAUSES = {
     (-200045, -201003, -88705, -88708, -88709, -50405, -201390): "the chassis is unplugged or unreachable",
 }
 _UNKNOWN_DEVICE = (-200220, -200170)
+_UNREACHABLE = (-201250, -201251, -201252, -201253, -201401, -201388, -200324, -50400, -50808)
 
 
 class _Deadline(grpc.UnaryUnaryClientInterceptor):
@@ -60,10 +61,14 @@ class Driver:
     def device(self, name: str) -> Any:
         return nidaqmx.system.Device(name, grpc_options=self._options)
 
+    def clear(self, name: str) -> None:
+        """A server keeps the task of a client that died, and with it the module."""
+        if self._options:
+            nidaqmx.Task(name, grpc_options=self._options).close()
+
     @contextmanager
     def task(self, name: str) -> Iterator[Any]:
-        if self._options:  # a server keeps the task of a client that died, and with it the module
-            nidaqmx.Task(name, grpc_options=self._options).close()
+        self.clear(name)
         task = nidaqmx.Task(name, grpc_options=self._options)
         try:
             yield task
@@ -76,15 +81,14 @@ def cause(error: errors.Error) -> str:
     if isinstance(error, errors.RpcError):
         return "the device server cannot be reached"
     code = getattr(error, "error_code", None)
-    known = next((words for codes, words in _CAUSES.items() if code in codes), None)
+    causes = _CAUSES | {_UNREACHABLE: "the chassis cannot be reached"}
+    known = next((words for codes, words in causes.items() if code in codes), None)
     return f"{known or str(error).splitlines()[0].rstrip('.')} (NI error {code})"
 
 
 def is_passing(error: errors.Error, was_there: bool) -> bool:
-    """Whether waiting may cure it. An absent device may return only if it `was_there` before."""
-    code = getattr(error, "error_code", None)
-    absent = isinstance(error, errors.RpcError) or code in _UNKNOWN_DEVICE
-    return was_there if absent else any(code in codes for codes in _CAUSES)
+    """Whether waiting may cure it. Any error may pass where the modules have worked before."""
+    return was_there or any(getattr(error, "error_code", None) in codes for codes in _CAUSES)
 
 
 def refusal(error: errors.Error, server: str | None) -> ValueError:
@@ -107,6 +111,8 @@ def refusal(error: errors.Error, server: str | None) -> ValueError:
     remedy = "Check the [ni] settings against the module's data sheet."
     if code in _UNKNOWN_DEVICE:
         remedy = "`modewatch devices` lists the channels that exist."
+    if code in _UNREACHABLE:
+        remedy = "Check its power and its cable or network, and that NI MAX has reserved it for this computer."
     if code == -200709:
         remedy = "Give the sensor's mv_per_g in place of teds."
     return ValueError(f"The module refused: {cause(error)}. {remedy}")

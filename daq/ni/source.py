@@ -23,11 +23,19 @@ from .tasks import Reader, add_inputs, add_thermocouples
 
 log = logging.getLogger(__name__)
 READ_S = 0.25
+_PREFIX = "modewatch-"
 _QUEUE_BYTES = 2**28
 _SILENT_READS = 3
 _RETRY_S = 1.0
 _THERMOCOUPLE_RETRY_S = 60.0
 _UNSETTLED = 40  # the resampler's first outputs
+
+
+def release(server: str, name: str) -> None:
+    """Clears the tasks of a killed `NISource` from a device server, which would keep their modules reserved."""
+    with suppress(errors.Error), Driver(server) as driver:
+        for part in ("", "-slow", "-out"):
+            driver.clear(_PREFIX + name + part)
 
 
 class NISource(Source):
@@ -47,8 +55,8 @@ class NISource(Source):
         name: str = "",
         clock: Callable[[], float] = time.time,
     ) -> None:
-        self._config, self._play, self._clock = config, play, clock
-        self._name = f"modewatch-{name or uuid.uuid4().hex}"
+        self._config, self._play = config, play
+        self._name = _PREFIX + (name or uuid.uuid4().hex)
         self._acquire_hz, ratio = plan_rate(config.rate_hz)
         self.rate_hz = float(f"{self._acquire_hz * ratio:.13g}")
         self._timeline, self._was_there = Timeline(self.rate_hz, clock, after), bool(np.isfinite(after))
@@ -110,7 +118,7 @@ class NISource(Source):
                     raise
                 why, first = cause(error), False
             self._opened.set()
-            yield from self._timeline.skip_to(self._clock() - TICK_S, why, 1 / self.rate_hz)
+            yield from self._timeline.skip_to(self._timeline.now() - TICK_S, why, 1 / self.rate_hz)
             self._stopping.wait(_RETRY_S)
 
     def _session(self, why: str) -> Iterator[Block | Gap]:
@@ -128,7 +136,7 @@ class NISource(Source):
                 playing.enter_context(self.player.session(driver))
             task.start()
             unsettled = round(config.settling * self.rate_hz) + _UNSETTLED
-            begins = self._clock() - config.input_delay_samples / actual_hz + unsettled / self.rate_hz
+            begins = self._timeline.now() - config.input_delay_samples / actual_hz + unsettled / self.rate_hz
             self._opened.set()
             width, silent, pending = len(inputs.channels), 0, True
             reader, resample = Reader(task, width + len(config.load)), Resampler(ratio)
@@ -148,7 +156,7 @@ class NISource(Source):
                         for cell, mean in zip(config.load, raw[:, width:].mean(axis=0), strict=True)
                     }
                     yield self._timeline.block(samples, inputs.channels, loads | next(thermometers))
-                    pending = False
+                    pending, self.trouble = False, self._timeline.trouble
 
     def _nominal(self, reported_hz: float) -> float:
         """The planned rate, if the module's report differs from it only by rounding."""

@@ -35,7 +35,7 @@ ON_SETTINGS = [
     "loopcheck X",
     "chassis --port 0 --settings X",
 ]
-ON_RUNS = ["status X", "export X", "report X", "ack X", "note X text", "baseline X", "maintenance X"]
+ON_RUNS = ["export X", "report X", "ack X", "note X text", "baseline X", "maintenance X"]
 
 
 def refused(cli, words):
@@ -84,7 +84,7 @@ def test_the_wrong_kind_of_file(cli, tmp_path, monkeypatch, command):
         ("init nonsense", "Choose from"),
         ("init --out good.npy/x.toml", "cannot be used"),
         ("load 1 2 3 --length 0 --width 1 --height 1 --modulus 1 --density 1", "above 0"),
-        ("status broken", "database"),
+        ("export broken", "database"),
         ("note run text --at someday", "not a date"),
         ("baseline run --add 9 2", "ends before"),
         ("export run --structure other", "--structure"),
@@ -103,3 +103,22 @@ def test_bad_values(cli, tmp_path, monkeypatch, command, said):
     Path("broken").mkdir()
     Path("broken/run.sqlite").write_bytes(b"not a database" * 99)
     assert said in refused(cli, command.split())
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ("absent", "not a run"),
+        ("broken", "database"),
+        ("run --structure x", "Pick one"),
+        ("run --verbose", "--verbose"),
+    ],
+)
+def test_a_status_that_cannot_be_had_is_unknown_and_never_damage(cli, tmp_path, monkeypatch, words, said):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "run-format-1", "run")
+    Path("broken").mkdir()
+    Path("broken/run.sqlite").write_bytes(b"not a database" * 99)
+    [line] = cli("status", *words.split(), status=3).stdout.splitlines()
+    assert line.startswith("UNKNOWN: ") and said in line
+    assert said in cli.json("status", *words.split(), status=3)["error"]

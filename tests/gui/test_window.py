@@ -1,6 +1,7 @@
 import csv
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -212,3 +213,43 @@ def test_a_study_is_started_and_its_report_offered(qtbot, window, tmp_path):
     qtbot.mouseClick(window.page.study, LEFT)
     qtbot.waitUntil(window.page.open_report.isEnabled, timeout=PATIENCE)
     assert "Recommended" in (tmp_path / "modewatch" / "run-1-study" / "report.html").read_text("utf-8")
+
+
+def test_code_that_settings_name_runs_only_after_a_yes(qtbot, window, tmp_path, theirs):
+    (path := tmp_path / "theirs.toml").write_text("[plugin]\nsource = 'theirs:Source'\n[records]\nduration = 60")
+    window.open([path])
+    qtbot.waitUntil(lambda: "'theirs:Source'" in window.page.preview.state.text(), timeout=PATIENCE)
+    for button in (window.page.preview.allow, window.page.start, window.page.study):
+        answer("No")
+        qtbot.mouseClick(button, LEFT)
+    qtbot.wait(3000)
+    assert not theirs.exists() and not window.monitor
+    answer("Yes")
+    qtbot.mouseClick(window.page.preview.allow, LEFT)
+    qtbot.waitUntil(theirs.exists, timeout=PATIENCE)
+
+
+def test_a_received_run_shows_its_skipped_files_and_starts_no_code_unasked(qtbot, window, tmp_path, theirs, cli):
+    archive = write_archive(tmp_path / "archive", 3)
+    (archive / "2026-03-01T05-00-00.npy").write_bytes(b"\x93NUMPY cut")
+    cli("replay", archive, "--rate", 100, "--baseline", 30, "--detector", "theirs:Detector", "--out", tmp_path / "run")
+    theirs.unlink()
+    window.open([tmp_path / "run"])
+    until(qtbot, window, lambda view: view.status.records)
+    card, table = window.page.banner.cards["structure"], window.page.alarms.table
+    assert card.word.text() == "No data" and "1 file skipped" in card.facts.text()
+    assert table.item(1, 1).text() == "file skipped" and "T05-00-00.npy" in table.item(1, 3).text()
+    answer("No")
+    window.menus.actions["Start"].trigger()
+    assert not window.monitor and not theirs.exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_a_preview_that_has_to_be_killed_frees_the_chassis(qtbot, window, chassis):
+    virtual, address = chassis()
+    window.set_up(to_tables(preset("ni")))
+    retype(qtbot, window.page.field("ni.server"), address)
+    qtbot.waitUntil(lambda: any(task.done for task in list(virtual.tasks.values())), timeout=PATIENCE)
+    window.page.preview._command.process.send_signal(signal.SIGSTOP)  # as busy as when it compiles
+    window.go_home()
+    assert not virtual.tasks

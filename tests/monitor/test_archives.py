@@ -93,7 +93,7 @@ def test_files_are_ordered_by_the_times_inside_them(tmp_path):
 
 
 def test_watching_never_reads_a_half_written_file(tmp_path, monkeypatch):
-    monkeypatch.setattr("modewatch.daq.replay.QUIET_S", 0.2)
+    monkeypatch.setattr("modewatch.daq.arrivals.QUIET_S", 0.2)
     (folder := tmp_path / "incoming").mkdir()
     text = "".join(f"{a:+.5f},{b:+.5f},{c:+.5f}\n" for a, b, c in deck(0))
     (folder / "1.csv").write_text(text)

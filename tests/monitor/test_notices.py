@@ -1,9 +1,6 @@
 """Against real SMTP and HTTP servers on loopback."""
 
-import json
 import socket
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
@@ -18,28 +15,13 @@ SAMPLES = np.concatenate([deck(i, channels=1) * (not 6 <= i < 12) for i in range
 
 
 @pytest.fixture
-def webhook():
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            title = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["title"]
-            server.titles += [title] * server.working
-            self.send_response(200 if server.working else 500)
-            self.end_headers()
-
-        def log_message(self, *args):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.titles, server.working, server.url = [], True, f"json://127.0.0.1:{server.server_port}/hook"
-        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        yield server
-        server.shutdown()
-
-
-@pytest.fixture
 def mailbox(monkeypatch):
     class Handler:
         mails = []
+
+        async def handle_RCPT(self, server, session, envelope, address, options):
+            envelope.rcpt_tos += [address] * ("gone" not in address)
+            return "550 No such user" if "gone" in address else "250 OK"
 
         async def handle_DATA(self, server, session, envelope):
             self.mails.append(envelope.content.decode())
@@ -105,3 +87,36 @@ def test_the_test_notice_and_its_errors(cli, tmp_path, webhook):
     assert "NOT_SET_ANYWHERE" in cli.error(*notify("${NOT_SET_ANYWHERE}"))
     said = cli.error(*notify("json://me:hunter2@127.0.0.1"))
     assert "environment variable" in said and "hunter2" not in said
+
+
+def run_command(cli, folder, url):
+    """A sensor that dies and recovers."""
+    np.save(folder / "x.npy", SAMPLES)
+    (folder / "s.toml").write_text(
+        f"[files]\npaths = ['x.npy']\nrate_hz = 100\n[records]\nduration = 60\n[notices]\nurls = ['{url}']"
+    )
+    cli("run", folder / "s.toml")
+    cli("ack", folder / "s-run")
+    return folder / "s-run"
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_refused_recipient_holds_up_no_other_and_shows_in_status(cli, tmp_path, mailbox, monkeypatch):
+    monkeypatch.setattr("modewatch.monitor.notices.FIRST_RETRY_S", 0.05)
+    monkeypatch.setattr("modewatch.monitor.notices.LAST_WAIT_S", 3)
+    url, mails = mailbox
+    run = run_command(cli, tmp_path, url.replace("to=lab", "to=gone@example.org,lab"))
+    assert len(mails) == 2 and "alarm raised" in mails[0] and "alarm cleared" in mails[1]
+    assert "recipient 1 has 2 undelivered notices" in cli("status", run, status=1).stdout
+    run_command(cli, tmp_path, url.replace("to=lab", "to=boss@example.org,lab"))
+    assert len(mails) == 4 and all("To: boss@" in mail for mail in mails[2:])
+    assert cli.json("status", run)["undelivered"] == {}
+
+
+def test_a_refused_notice_holds_up_no_later_one_and_a_cleared_alarm_says_so(cli, tmp_path, webhook, monkeypatch):
+    monkeypatch.setattr("modewatch.monitor.notices.LAST_WAIT_S", 2)
+    webhook.refuses = "raised"
+    run = run_command(cli, tmp_path, webhook.url)
+    assert webhook.titles == ["structure: sensor alarm cleared"]
+    assert "works again" in webhook.bodies[0] and "stuck" not in webhook.bodies[0]
+    assert cli.json("status", run, status=1)["undelivered"] == {"Notice target 1": 1}
