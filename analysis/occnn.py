@@ -11,8 +11,8 @@ from itertools import pairwise
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from .bridge_paper import ScaledDetector
-from .modes import Floats
+from .arrays import Floats
+from .papers.bridge_detectors import ScaledDetector
 
 try:
     import torch

@@ -14,9 +14,9 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from modewatch.analysis.detectors import DETECTORS, Learned, make_detector
-from modewatch.analysis.scores import roc
-from modewatch.analysis.series import Series
+from modewatch.analysis.detection.learned import DETECTORS, Learned, make_detector
+from modewatch.analysis.detection.scores import roc
+from modewatch.analysis.detection.series import Series
 from modewatch.monitor import Monitor, Settings, detect, read_results, read_series
 from modewatch.sim import Scenario
 from threadpoolctl import threadpool_limits

@@ -1,7 +1,7 @@
 """Frequency series of a simulated rod, drawn from its truth with the scatter that identification has."""
 
 import numpy as np
-from modewatch.analysis.series import Series
+from modewatch.analysis.detection.series import Series
 from modewatch.sim import Simulation
 
 

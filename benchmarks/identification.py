@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 from modewatch.analysis import Tracker, identify, welch
-from modewatch.analysis.paper_fit import fit_single_mode
+from modewatch.analysis.papers.rod_fit import fit_single_mode
 from modewatch.sim import Scenario, Simulation
 from scipy import signal
 from threadpoolctl import threadpool_limits

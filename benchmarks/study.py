@@ -10,8 +10,8 @@ import numpy as np
 from modewatch.analysis import identify
 from modewatch.daq import Block, Channel, Impairments, Levels
 from modewatch.daq.impair import impair
-from modewatch.monitor.settings import Watched
-from modewatch.monitor.workers import all_cores, workers
+from modewatch.monitor.engine.workers import all_cores, workers
+from modewatch.monitor.settings.model import Watched
 from modewatch.study import Cell
 from modewatch.study.bench import examine
 from threadpoolctl import threadpool_limits

@@ -22,7 +22,9 @@ from modewatch.sim.chassis import Chassis, serve
 from benchmarks.archives import whole_process, write_archive
 
 CONTEXT = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
-CONTEXT.set_forkserver_preload(["modewatch.monitor.loop", "modewatch.analysis.detector", "modewatch.sim.chassis"])
+CONTEXT.set_forkserver_preload(
+    ["modewatch.monitor.engine.loop", "modewatch.analysis.detection.detector", "modewatch.sim.chassis"]
+)
 
 
 def monitor(tables, folder):

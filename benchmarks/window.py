@@ -12,7 +12,7 @@ import numpy as np
 import psutil
 from modewatch.gui import Window
 from modewatch.monitor import Monitor, Settings
-from modewatch.monitor.store import Row, Store
+from modewatch.monitor.store.store import Row, Store
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QSettings, QTimer
 from PySide6.QtWidgets import QApplication
 

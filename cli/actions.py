@@ -19,9 +19,9 @@ def _submit(
     timezone: str = "UTC",
     **more: Any,
 ) -> None:
-    from ..monitor.actions import Action
-    from ..monitor.requests import moment, submit
-    from ..monitor.store import Store
+    from ..monitor.control.actions import Action
+    from ..monitor.control.requests import moment, submit
+    from ..monitor.store.store import Store
 
     with Store(run) as store:
         everywhere = structure is None and not kind.startswith("baseline") and more.get("alarm") is None
@@ -65,7 +65,7 @@ def baseline(
 ) -> None:
     """Extend, trim or restart the baseline; with no option, show it."""
     from ..daq.files.times import spoken
-    from ..monitor.store import Store
+    from ..monitor.store.store import Store
 
     for kind, span in (
         ("baseline-add", add),

@@ -54,7 +54,7 @@ class _Once(logging.Handler):
 
 
 def print_json(document: Any) -> None:
-    from ..monitor.results import plain
+    from ..monitor.output.results import plain
 
     print(json.dumps(plain(document)))
 

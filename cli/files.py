@@ -77,7 +77,7 @@ def identify(
     with threadpool_limits(1):
         result = analysis.identify(samples, rate_hz, method=method or "ssi", band_hz=band)
     if plot:
-        from ..monitor.figures import identification_figure
+        from ..monitor.output.figures import identification_figure
 
         identification_figure(samples, rate_hz, result, band, file.name).savefig(plot)
     if as_json:
@@ -116,7 +116,7 @@ def detect(
 ) -> None:
     """Judge a table of frequencies."""
     from .. import monitor
-    from ..monitor.settings import Watched
+    from ..monitor.settings.model import Watched
 
     watched = Watched(baseline=baseline, detector=detector or "default")
     series, taken = monitor.read_series(table, o.names(columns), temperature, timezone)
@@ -156,7 +156,7 @@ def load(
     as_json: o.Json = False,
 ) -> None:
     """Estimate a tie-rod's axial load and end fixity from its frequencies."""
-    from ..analysis.tension import estimate_load
+    from ..analysis.rods.tension import estimate_load
 
     if not all(map(str.isdigit, o.names(orders))):
         raise ValueError(f"{orders!r} is not a list of mode numbers. Write it like 1,2,4.")

@@ -18,8 +18,8 @@ _MOST_SKIPPED = 5
 def print_status(run: Path, structure: str | None = None, as_json: bool = False) -> int:
     """Prints the state of a run, and returns its severity."""
     from ..daq.files.times import spoken
-    from ..monitor.results import skipped_json
-    from ..monitor.status import CRITICAL, OK, UNKNOWN, WARNING, read_status
+    from ..monitor.output.results import skipped_json
+    from ..monitor.output.status import CRITICAL, OK, UNKNOWN, WARNING, read_status
 
     statuses = read_status(run, structure)
     statuses.sort(key=lambda each: (CRITICAL, UNKNOWN, WARNING, OK).index(each.severity))
@@ -89,7 +89,7 @@ def export(
     run: o.Run, structure: o.Structure = None, damage_from: o.DamageFrom = None, as_json: o.Json = False
 ) -> None:
     """Print every record, as CSV or JSON; or, with --damage-from, the run's scores."""
-    from ..monitor.results import read_results
+    from ..monitor.output.results import read_results
 
     results = read_results(run, structure)
     scores = None if damage_from is None else results.score(damage_from)
@@ -109,8 +109,8 @@ def report(
     structure: o.Structure = None,
 ) -> None:
     """Write one self-contained HTML report."""
-    from ..monitor.report import make_report
-    from ..monitor.status import read_status
+    from ..monitor.output.report import make_report
+    from ..monitor.output.status import read_status
 
     names = [each.structure for each in read_status(run)]
     for number, name in enumerate(names, 1) if structure is None and out is None else [(0, structure)]:

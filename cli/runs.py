@@ -14,7 +14,7 @@ from .console import progress, say
 from .inspect import print_status
 
 if TYPE_CHECKING:
-    from ..monitor.settings import Settings
+    from ..monitor.settings.model import Settings
 
 Out = Annotated[Path | None, Option(metavar="RUN", help="The run folder. One that exists is resumed.")]
 
@@ -22,9 +22,9 @@ Out = Annotated[Path | None, Option(metavar="RUN", help="The run folder. One tha
 def _monitor(settings: "Settings", folder: Path, jobs: int | None, scheduler: str | None = None) -> None:
     """Runs to the end, or until Ctrl-C or SIGTERM."""
     from ..daq.files.times import spoken
-    from ..monitor.loop import Monitor
-    from ..monitor.pipeline import Update
-    from ..monitor.workers import all_cores
+    from ..monitor.engine.loop import Monitor
+    from ..monitor.engine.pipeline import Update
+    from ..monitor.engine.workers import all_cores
 
     monitor = Monitor(settings, folder, jobs or (1 if settings.ni else all_cores()), scheduler=scheduler)
     with progress() as show:
@@ -74,8 +74,8 @@ def demo(
     if gui:
         _open_window(out, demo=True)
         return
-    from ..monitor.demo import story
-    from ..monitor.presets import demo_settings
+    from ..monitor.output.demo import story
+    from ..monitor.settings.presets import demo_settings
 
     settings = demo_settings()
     say("Monitoring a simulated 4 m tie-rod with one sensor, five minutes each hour, for 16 days.")
@@ -89,7 +89,7 @@ def init(
     out: Annotated[Path, Option(metavar="FILE", help="Where to write it.")] = Path("modewatch.toml"),
 ) -> None:
     """Write a short settings file that runs as it is."""
-    from ..monitor.presets import template
+    from ..monitor.settings.presets import template
 
     text = template(kind)
     if out.exists():
@@ -101,7 +101,7 @@ def init(
 
 def run(settings: o.SettingsFile, out: Out = None, jobs: o.Jobs = None, as_json: o.Json = False) -> None:
     """Monitor the source that a settings file names. The run folder is beside it unless --out says."""
-    from ..monitor.settings import load_settings
+    from ..monitor.settings.model import load_settings
 
     loaded, folder = load_settings(settings), out or settings.with_name(f"{settings.stem}-run")
     say(f"Monitoring into {folder}. Ctrl-C stops; the same command resumes.")
@@ -139,7 +139,7 @@ def replay(
 ) -> None:
     """Monitor files, with no settings file."""
     from ..daq import Files
-    from ..monitor.replays import replay_settings
+    from ..monitor.engine.replays import replay_settings
 
     files = Files(
         paths=tuple(path.absolute() for path in paths),
@@ -172,8 +172,8 @@ def simulate(settings: o.SettingsFile, out: Annotated[Path, Option(metavar="FOLD
 
 def notify(settings: o.SettingsFile) -> None:
     """Send a test notice to each target in a settings file."""
-    from ..monitor.notices import targets
-    from ..monitor.settings import load_settings
+    from ..monitor.output.notices import targets
+    from ..monitor.settings.model import load_settings
 
     if not (found := targets(load_settings(settings).notices)):
         raise ValueError(f"{settings} names no one to tell. Add `urls` under [notices].")
@@ -196,8 +196,8 @@ def study(
     ] = False,
 ) -> None:
     """Find how few sensors, samples and bits are enough."""
-    from ..monitor.settings import load_settings
-    from ..monitor.workers import all_cores
+    from ..monitor.engine.workers import all_cores
+    from ..monitor.settings.model import load_settings
     from ..study import run_study
     from ..study.output import verdict
 

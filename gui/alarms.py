@@ -6,8 +6,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QMessageBox, QWidget
 
 from ..daq.files.times import spoken
-from ..monitor.alarms import Alarm
-from ..monitor.follow import View
+from ..monitor.judging.alarms import Alarm
+from ..monitor.output.follow import View
 from .widgets import Table, button, column, row
 
 _MOST_LISTED = 60

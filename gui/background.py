@@ -14,13 +14,13 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from ..monitor import live, scope
+from ..monitor.control.requests import leave
+from ..monitor.engine.sources import release_hardware
 from ..monitor.errors import sentence
-from ..monitor.follow import Follower, View
-from ..monitor.requests import leave
-from ..monitor.settings import Settings, stored_settings
-from ..monitor.sources import release_hardware
-from ..monitor.store import Store
+from ..monitor.output import live, scope
+from ..monitor.output.follow import Follower, View
+from ..monitor.settings.model import Settings, stored_settings
+from ..monitor.store.store import Store
 
 _LIVE_S, _VIEWS_S = 0.1, 0.4
 

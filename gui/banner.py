@@ -5,7 +5,7 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QWidget
 
 from ..daq.files.times import spoken
-from ..monitor.status import UNKNOWN, Status
+from ..monitor.output.status import UNKNOWN, Status
 from .widgets import column, label, row
 
 _LOOKS = {

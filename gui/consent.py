@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox, QWidget
 
-from ..monitor.settings import Settings
+from ..monitor.settings.model import Settings
 
 
 class Consent:

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QGroupBox, QSpinBox, QWidget
 
-from ..monitor.settings import Settings
+from ..monitor.settings.model import Settings
 from .widgets import button, column, label, row
 
 # Each kind's unit, what one of it is in the settings, a usual amount, and the most.

@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from ..daq.files.times import UNDATED_BEFORE, iso
-from ..monitor.follow import View
-from ..monitor.history import stretches
+from ..monitor.output.follow import View
+from ..monitor.store.rows import stretches
 from .plots import Plot, Records, Shades
 from .theme import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, mode_colour, tint
 from .widgets import button, column, holder, label, row

@@ -7,8 +7,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 from PySide6.QtWidgets import QWidget
 
-from ..monitor.follow import View
-from ..monitor.scope import WAVEFORM_S, Trace
+from ..monitor.output.follow import View
+from ..monitor.output.scope import WAVEFORM_S, Trace
 from .plots import Plot
 from .spectrum import Spectrum
 from .theme import BLUE, RED

@@ -8,9 +8,9 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QAction, QDesktopServices, QKeySequence
 from PySide6.QtWidgets import QComboBox, QFileDialog, QMenu
 
-from ..monitor.presets import preset
-from ..monitor.settings import save_settings, to_tables
-from ..monitor.store import DATABASE
+from ..monitor.settings.model import save_settings, to_tables
+from ..monitor.settings.presets import preset
+from ..monitor.store.store import DATABASE
 from .background import Command
 from .plots import Plot
 from .setup import Setup

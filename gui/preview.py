@@ -9,8 +9,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from ..monitor.presets import preview_settings
-from ..monitor.settings import Settings, save_settings
+from ..monitor.settings.model import Settings, save_settings
+from ..monitor.settings.presets import preview_settings
 from .background import Command, Feed
 from .consent import Consent
 from .live import Waveforms

@@ -5,8 +5,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSpinBox, QWidget
 
 from ..daq.files.times import spoken
-from ..monitor.follow import View
-from ..monitor.history import Details
+from ..monitor.output.follow import View
+from ..monitor.store.rows import Details
 from .plots import Plot
 from .spectrum import Spectrum
 from .theme import BLUE, GREY, mode_colour

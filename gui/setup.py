@@ -6,7 +6,7 @@ from PySide6.QtCore import QTimer, Signal, SignalInstance
 from PySide6.QtWidgets import QFileDialog, QFrame, QLineEdit, QScrollArea, QWidget
 
 from ..monitor.errors import sentence
-from ..monitor.settings import Settings
+from ..monitor.settings.model import Settings
 from .background import Errands
 from .consent import Consent
 from .forms import Channels, Field, Form, Tables

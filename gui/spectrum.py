@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import Qt
 
-from ..monitor.history import Details
+from ..monitor.store.rows import Details
 from .plots import Plot, Shades
 from .theme import BLUE, GREEN, GREY, ORANGE, PURPLE
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from ..monitor.settings import Settings, save_settings
+from ..monitor.settings.model import Settings, save_settings
 from .background import Command
 from .widgets import button, column, label, row
 

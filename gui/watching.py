@@ -6,11 +6,11 @@ from typing import Any
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
-from ..monitor.actions import Action
-from ..monitor.follow import View
-from ..monitor.history import Details, read_details
-from ..monitor.requests import Request, submit
-from ..monitor.store import Store
+from ..monitor.control.actions import Action
+from ..monitor.control.requests import Request, submit
+from ..monitor.output.follow import View
+from ..monitor.store.rows import Details, read_details
+from ..monitor.store.store import Store
 from .alarms import AlarmPanel
 from .background import Errands, Feed
 from .banner import Banner

@@ -10,11 +10,11 @@ from PySide6.QtCore import QSettings, QStandardPaths
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QWidget
 
+from ..monitor.control.folder import refuse_occupied
 from ..monitor.errors import sentence
-from ..monitor.folder import refuse_occupied
-from ..monitor.presets import demo_settings, preset
-from ..monitor.settings import Settings, load_settings, save_settings, to_tables
-from ..monitor.store import DATABASE, Store
+from ..monitor.settings.model import Settings, load_settings, save_settings, to_tables
+from ..monitor.settings.presets import demo_settings, preset
+from ..monitor.store.store import DATABASE, Store
 from .background import Command, Errands
 from .consent import Consent
 from .forms import Tables

@@ -13,17 +13,17 @@ from typing import Any
 
 import numpy as np
 
-from ..analysis.health import is_clipped
-from ..analysis.identification import identify
-from ..analysis.modes import Mode
+from ..analysis.modal.identification import identify
+from ..analysis.modal.modes import Mode
+from ..analysis.spectra.health import is_clipped
 from ..daq import Block, Channel, Impaired, Impairments, Levels
 from ..daq.impair import chosen_or_all, impair
 from ..daq.records import cut
-from ..monitor.folder import difference, refuse_occupied
-from ..monitor.settings import Settings, Watched
-from ..monitor.sources import make_whole
-from ..monitor.summary import method_for
-from ..monitor.workers import Workers
+from ..monitor.control.folder import difference, refuse_occupied
+from ..monitor.engine.measuring import method_for
+from ..monitor.engine.sources import make_whole
+from ..monitor.engine.workers import Workers
+from ..monitor.settings.model import Settings, Watched
 from .plan import Cell
 
 FORMAT = 1

@@ -3,9 +3,9 @@
 import csv
 from pathlib import Path
 
-from ..monitor.figures import render_page
-from ..monitor.results import plain
-from ..monitor.settings import Settings, to_tables, to_toml
+from ..monitor.output.figures import render_page
+from ..monitor.output.results import plain
+from ..monitor.settings.model import Settings, to_tables, to_toml
 from . import figures
 from .search import Findings, Outcome
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeInt, PositiveFloat
 
-from ..analysis.prepare import MIN_SAMPLES
+from ..analysis.spectra.prepare import MIN_SAMPLES
 from ..daq.model import Fraction, Model
 
 Samples = Annotated[tuple[Annotated[int, Field(ge=MIN_SAMPLES)], ...], Field(max_length=32)]

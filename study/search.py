@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ..analysis.detectors import make_detector
-from ..analysis.modes import Mode
-from ..analysis.series import Series
-from ..analysis.tracking import Tracker
+from ..analysis.detection.learned import make_detector
+from ..analysis.detection.series import Series
+from ..analysis.modal.modes import Mode
+from ..analysis.tracking.tracker import Tracker
 from ..daq.model import seconds
+from ..monitor.engine.workers import workers
 from ..monitor.errors import sentence
-from ..monitor.settings import Settings
-from ..monitor.tables import detect
-from ..monitor.workers import workers
+from ..monitor.judging.tables import detect
+from ..monitor.settings.model import Settings
 from .bench import Bench, Progress
 from .plan import Cell, Plan, volume_bytes
 

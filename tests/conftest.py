@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 from modewatch.cli import app
-from modewatch.monitor.requests import leave
+from modewatch.monitor.control.requests import leave
 from modewatch.sim.chassis import Chassis, serve
 from threadpoolctl import threadpool_limits
 from typer.testing import CliRunner

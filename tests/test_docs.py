@@ -11,7 +11,7 @@ import pytest
 from modewatch.cli import app
 from modewatch.daq.model import Model
 from modewatch.monitor import Settings, load_settings, preset
-from modewatch.monitor.presets import KINDS
+from modewatch.monitor.settings.presets import KINDS
 from modewatch.study import Plan
 
 ROOT = Path(__file__).parents[1]

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from modewatch.analysis import identify
-from modewatch.analysis.nested import nested_eig
+from modewatch.analysis.modal.nested import nested_eig
 from modewatch.sim import Scenario, Simulation
 from scipy import signal
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from modewatch.analysis import singular_spectrum, welch
-from modewatch.analysis.paper_fit import fit_single_mode
+from modewatch.analysis.papers.rod_fit import fit_single_mode
 from scipy import signal
 
 from tests.helpers import deck

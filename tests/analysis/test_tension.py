@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from modewatch.analysis import estimate_load
-from modewatch.analysis.tension import beam_frequencies
+from modewatch.analysis.rods.tension import beam_frequencies
 from modewatch.sim import Rod
 
 SIZES = ("length_m", "width_m", "height_m", "modulus_pa", "density_kg_m3")

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from modewatch.monitor import load_settings, read_series
-from modewatch.monitor.sources import read_temperatures
+from modewatch.monitor.engine.sources import read_temperatures
 
 TIMES = pd.date_range("2026-03-11", periods=80, freq="h")
 VALUES = np.random.default_rng(0).normal([4, 5.2, 12], [0.01, 0.01, 3], (80, 3)).round(4)

@@ -12,7 +12,7 @@ from modewatch.daq.recording import Recording
 from modewatch.gui import Window
 from modewatch.gui.plots import Plot
 from modewatch.monitor import Monitor, load_settings, preset, read_results, read_status
-from modewatch.monitor.settings import to_tables
+from modewatch.monitor.settings.model import to_tables
 from PySide6.QtCore import QMimeData, QPointF, QSettings, Qt, QTimer, QUrl
 from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtWidgets import QApplication

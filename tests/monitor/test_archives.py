@@ -31,7 +31,7 @@ def alone(tmp_path_factory):
 
 
 def test_processes_give_the_same_results(alone, tmp_path, monkeypatch):
-    monkeypatch.setattr("modewatch.monitor.workers._WORTH_PROCESSES_S", 0)
+    monkeypatch.setattr("modewatch.monitor.engine.workers._WORTH_PROCESSES_S", 0)
     Monitor(settings(alone[0]), tmp_path, jobs=2).run()
     assert read_results(tmp_path).to_json() == alone[1]
 

@@ -110,7 +110,7 @@ class Hanging(Source):
 
 
 def test_a_source_that_hangs_is_alarmed_and_the_notice_is_sent(cli, tmp_path, webhook, monkeypatch):
-    monkeypatch.setattr("modewatch.monitor.watchdog.GRACE_S", 0)
+    monkeypatch.setattr("modewatch.monitor.engine.watchdog.GRACE_S", 0)
     (tmp_path / "s.toml").write_text(
         f"[plugin]\nsource = '{__name__}:Hanging'\n[records]\nduration = 1\n[notices]\nurls = '{webhook.url}'"
     )

@@ -148,7 +148,7 @@ def test_one_file_dated_ahead_costs_that_file_only(cli, tmp_path, locked, age_s)
 def test_a_folder_that_stops_filling_is_alarmed_at_its_usual_pace_despite_an_old_outage(
     cli, tmp_path, locked, webhook, monkeypatch
 ):
-    monkeypatch.setattr("modewatch.monitor.watchdog.GRACE_S", 0.5)
+    monkeypatch.setattr("modewatch.monitor.engine.watchdog.GRACE_S", 0.5)
     logger, short = Logger(tmp_path, locked, step_s=1), csv(deck(0, count=300), 300)
     for number in range(10):
         logger.time += 7 * DAY * (number == 5)

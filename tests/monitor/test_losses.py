@@ -17,7 +17,7 @@ from modewatch.daq import Block, Gap
 from modewatch.daq.recording import Recording
 from modewatch.daq.segments import journal_entry, read_journal
 from modewatch.monitor import read_results, read_status
-from modewatch.monitor.requests import leave
+from modewatch.monitor.control.requests import leave
 
 from tests.helpers import START, Array, deck, wait_for, write_archive
 

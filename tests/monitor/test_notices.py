@@ -65,7 +65,7 @@ def test_each_target_hears_once_of_raising_and_clearing_and_no_secret_is_kept(tm
 
 
 def test_notices_wait_across_a_restart_and_a_dead_target_holds_up_no_other(tmp_path, webhook, monkeypatch):
-    monkeypatch.setattr("modewatch.monitor.notices.LAST_WAIT_S", 1)
+    monkeypatch.setattr("modewatch.monitor.output.notices.LAST_WAIT_S", 1)
     webhook.working = False
     run(tmp_path, [webhook.url])
     webhook.working = True
@@ -102,8 +102,8 @@ def run_command(cli, folder, url):
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_a_refused_recipient_holds_up_no_other_and_shows_in_status(cli, tmp_path, mailbox, monkeypatch):
-    monkeypatch.setattr("modewatch.monitor.notices.FIRST_RETRY_S", 0.05)
-    monkeypatch.setattr("modewatch.monitor.notices.LAST_WAIT_S", 3)
+    monkeypatch.setattr("modewatch.monitor.output.notices.FIRST_RETRY_S", 0.05)
+    monkeypatch.setattr("modewatch.monitor.output.notices.LAST_WAIT_S", 3)
     url, mails = mailbox
     run = run_command(cli, tmp_path, url.replace("to=lab", "to=gone@example.org,lab"))
     assert len(mails) == 2 and "alarm raised" in mails[0] and "alarm cleared" in mails[1]
@@ -114,7 +114,7 @@ def test_a_refused_recipient_holds_up_no_other_and_shows_in_status(cli, tmp_path
 
 
 def test_a_refused_notice_holds_up_no_later_one_and_a_cleared_alarm_says_so(cli, tmp_path, webhook, monkeypatch):
-    monkeypatch.setattr("modewatch.monitor.notices.LAST_WAIT_S", 2)
+    monkeypatch.setattr("modewatch.monitor.output.notices.LAST_WAIT_S", 2)
     webhook.refuses = "raised"
     run = run_command(cli, tmp_path, webhook.url)
     assert webhook.titles == ["structure: sensor alarm cleared"]

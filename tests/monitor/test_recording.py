@@ -15,8 +15,8 @@ from modewatch.daq import Block, Gap, Impaired, Impairments, read
 from modewatch.daq.recording import Recorder, Recording
 from modewatch.daq.segments import journal_entry, read_journal
 from modewatch.monitor import Action, Monitor, Settings, read_results, read_status, submit
-from modewatch.monitor.requests import leave
-from modewatch.monitor.store import Store
+from modewatch.monitor.control.requests import leave
+from modewatch.monitor.store.store import Store
 
 from benchmarks.unattended import kill_live, kill_replays
 from tests.helpers import START, Array, deck, gather, ni
@@ -117,7 +117,7 @@ def test_a_full_disk_alarms_and_monitoring_and_recording_go_on(tmp_path, monkeyp
     free = [1e12]
     monkeypatch.setattr("shutil.disk_usage", lambda path: namedtuple("Usage", "total free")(1e12, free[0]))
     monkeypatch.setattr("modewatch.daq.recording._CHECK_S", 0)
-    monkeypatch.setattr("modewatch.monitor.loop.TICK_S", 0)
+    monkeypatch.setattr("modewatch.monitor.engine.loop.TICK_S", 0)
 
     def fill_and_free(update):
         if update.row:
@@ -143,7 +143,7 @@ def test_results_outlive_a_full_database(tmp_path):
 
 
 def test_retention_keeps_the_baseline_and_what_surrounds_alarms(tmp_path, monkeypatch):
-    monkeypatch.setattr("modewatch.monitor.loop._PULSE_S", 0)
+    monkeypatch.setattr("modewatch.monitor.engine.loop._PULSE_S", 0)
     rod = {"duration": "40d", "rate_hz": 128, "damage": [{"kind": "slip", "amount": 0.5, "start": "30d"}]}
     tables = {
         "simulation": rod,

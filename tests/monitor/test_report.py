@@ -4,7 +4,7 @@ import re
 import numpy as np
 from filelock import FileLock
 from modewatch.monitor import read_status
-from modewatch.monitor.store import LOCK, Store
+from modewatch.monitor.store.store import LOCK, Store
 
 from tests.helpers import deck, watch
 

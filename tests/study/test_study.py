@@ -5,7 +5,7 @@ import pytest
 from modewatch.analysis import identify
 from modewatch.daq import Impaired, Impairments, Levels
 from modewatch.monitor import load_settings, read_results
-from modewatch.monitor.settings import Watched
+from modewatch.monitor.settings.model import Watched
 from modewatch.study import Cell, run_study, volume_bytes
 from modewatch.study.bench import examine
 

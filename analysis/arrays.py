@@ -1,0 +1,7 @@
+"""The arrays that all analysis works on."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating]
+Complexes = NDArray[np.complexfloating]

@@ -1,0 +1,1 @@
+"""From a series of features to a damage index."""

@@ -1,0 +1,1 @@
+"""From a record's spectrum to its modes."""

@@ -1,0 +1,1 @@
+"""A tensioned rod's equation."""

@@ -1,0 +1,1 @@
+"""Preparing samples, spectra, tones, and the health of sensors."""

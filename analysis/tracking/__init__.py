@@ -1,0 +1,1 @@
+"""From each record's modes to tracks."""

@@ -1,0 +1,1 @@
+"""The loop: sources, workers and measuring."""

@@ -1,0 +1,1 @@
+"""From measurements in time order to states and alarms, with no samples, SQL or clock."""

@@ -1,0 +1,1 @@
+"""Telling what is stored: status, notices, results and reports."""

@@ -1,0 +1,173 @@
+"""Telling people, through Apprise. Notices wait in the run's database until each target has taken them."""
+
+import copy
+import hashlib
+import logging
+import math
+import os
+import queue
+import re
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from pydantic import AfterValidator, BeforeValidator
+
+from ...daq.model import Model
+from ..store.store import Store
+
+log = logging.getLogger(__name__)
+FIRST_RETRY_S, LONGEST_RETRY_S, LAST_WAIT_S = 2.0, 300.0, 10.0
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+
+def _no_password(url: str) -> str:
+    if re.search(r"://[^/?]*:(?!\$\{\w+\}@)[^/?]+@|[?&](pass|password|token)=(?!\$\{)", url):
+        raise ValueError("This URL holds a password. Put that in an environment variable, and write ${ITS_NAME} here.")
+    return url
+
+
+class Notices(Model):
+    """Apprise URLs, in which `${NAME}` stands for an environment variable. `daily` adds a sign of life."""
+
+    urls: Annotated[
+        tuple[Annotated[str, AfterValidator(_no_password)], ...],
+        BeforeValidator(lambda v: [v] if isinstance(v, str) else v),
+    ] = ()
+    daily: bool = False
+
+
+class Target:
+    """One recipient of one URL. It is known only by numbers and a hash, so that no secret is ever stored or shown."""
+
+    def __init__(self, name: str, identity: str, service: Any) -> None:
+        self.name, self.key, self._service = name, hashlib.sha256(identity.encode()).hexdigest()[:8], service
+
+    def send(self, title: str, body: str) -> bool:
+        import apprise
+
+        try:
+            return bool(apprise.Apprise(self._service, self._service.asset).notify(body, title, body_format="text"))
+        except Exception:  # the text of a plug-in's error may quote the URL
+            return False
+
+
+def targets(notices: Notices) -> list[Target]:
+    """Apprise reports failure if any of a URL's recipients refuses, so each is a target of its own."""
+    found = []
+    for number, url in enumerate(dict.fromkeys(notices.urls), 1):
+        name = f"Notice target {number}"
+        parts = [part for service in _services(name, url) for part in _for_each_recipient(service)]
+        found += [
+            Target(f"{name}, recipient {place}", f"{number} {each.url_id()} {getattr(each, 'targets', '')}", each)
+            if len(parts) > 1
+            else Target(name, url, each)
+            for place, each in enumerate(parts, 1)
+        ]
+    return list({each.key: each for each in found}.values())
+
+
+def _services(name: str, url: str) -> list[Any]:
+    import apprise
+
+    logging.getLogger("apprise").disabled = True
+    if missing := [variable for variable in _VARIABLE.findall(url) if not os.environ.get(variable)]:
+        raise ValueError(f"{name} needs the environment variable {missing[0]}. Set it before starting.")
+    filled = _VARIABLE.sub(
+        lambda found: os.environ[found[1]] if found[0] == url else quote(os.environ[found[1]], safe=""), url
+    )
+    services = apprise.Apprise(asset=apprise.AppriseAsset(app_id="modewatch", app_desc="modewatch", async_mode=False))
+    if not services.add(filled):
+        raise ValueError(f"{name} is not a URL that Apprise knows. Write it like mailtos://... or json://host/path.")
+    return list(services)
+
+
+def _for_each_recipient(service: Any) -> Iterator[Any]:
+    recipients = getattr(service, "targets", None)
+    if not isinstance(recipients, list) or len(recipients) < 2:
+        yield service
+        return
+    for recipient in recipients:
+        part = copy.copy(service)
+        part.targets = [recipient]
+        yield part
+
+
+@dataclass
+class _Waiting:
+    number: int
+    title: str
+    body: str
+    tried: float = -math.inf
+
+
+class Courier:
+    """Sends on a thread for each target, so that no server can hold up the monitor or another target."""
+
+    def __init__(self, notices: Notices, store: Store) -> None:
+        self._store, self._handed = store, 0
+        self._outcomes: queue.SimpleQueue[tuple[int, bool]] = queue.SimpleQueue()
+        self._queues: dict[str, queue.SimpleQueue[_Waiting | None]] = {}
+        found = targets(notices)
+        for target in found:
+            self._queues[target.key] = waiting = queue.SimpleQueue()
+            threading.Thread(target=self._deliver, args=(target, waiting), daemon=True).start()
+        with store.transaction():
+            store.readdress({each.key: each.name for each in found})
+
+    def attend(self) -> int:
+        """Hands over what is new, notes what was delivered or refused, and says how many still wait."""
+        if not self._queues:
+            return 0
+        while not self._outcomes.empty():
+            number, taken = self._outcomes.get()
+            self._store.query(
+                f"{'DELETE FROM outbox' if taken else 'UPDATE outbox SET refused = 1'} WHERE id = ?", number
+            )
+        for number, key, title, body, _ in self._store.query(
+            "SELECT * FROM outbox WHERE id > ? ORDER BY id", self._handed
+        ):
+            self._handed = number
+            self._queues[key].put(_Waiting(number, title, body))
+        return self._store.query("SELECT count(*) FROM outbox")[0][0]
+
+    def close(self) -> None:
+        deadline = time.monotonic() + LAST_WAIT_S
+        while (waiting := self.attend()) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        if waiting:
+            log.warning("%d notices are not yet delivered. They will be sent when this run is started again.", waiting)
+        for each in self._queues.values():
+            each.put(None)
+
+    def _deliver(self, target: Target, new: queue.SimpleQueue[_Waiting | None]) -> None:
+        waiting: list[Any] = []
+        pause_s = FIRST_RETRY_S
+        while True:
+            with suppress(queue.Empty):
+                waiting.append(new.get(timeout=pause_s if waiting else None))
+                while True:
+                    waiting.append(new.get_nowait())
+            if None in waiting:
+                return
+            waiting = self._try_all(target, waiting)
+            pause_s = min(2 * pause_s, LONGEST_RETRY_S) if waiting else FIRST_RETRY_S
+
+    def _try_all(self, target: Target, waiting: list[_Waiting]) -> list[_Waiting]:
+        """Gives those that still wait. They go in order, but one that is refused holds up no other.
+
+        A server that is down is spared: after a refusal, only new notices and the longest untried are offered.
+        """
+        left, refusing, next_up = [], False, min(waiting[1:] or waiting, key=lambda each: each.tried)
+        for each in waiting:
+            if not refusing or each is next_up or each.tried == -math.inf:
+                refusing, each.tried = not target.send(each.title, each.body), time.monotonic()
+                self._outcomes.put((each.number, not refusing))
+            left += [each] * refusing
+        if left:
+            log.warning("%s did not take a notice. It will be tried again until it does.", target.name)
+        return left

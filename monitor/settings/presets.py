@@ -1,0 +1,52 @@
+"""The settings files that `init` writes, and the demo's."""
+
+import tomllib
+from importlib.resources import files
+
+from .model import Keeping, Settings, to_tables
+
+KINDS = ("tie-rod", "bridge", "ni", "study")
+
+
+def template(kind: str) -> str:
+    if kind.lower() not in KINDS:
+        raise ValueError(f"There is no kind {kind!r}. Choose from: {', '.join(KINDS)}.")
+    return (files("modewatch.monitor") / "templates" / f"{kind.lower()}.toml").read_text(encoding="utf-8")
+
+
+def demo_settings() -> Settings:
+    return preset().model_copy(update={"recording": Keeping(enabled=False)})
+
+
+def preset(kind: str = "tie-rod") -> Settings:
+    return Settings.model_validate(tomllib.loads(template(kind)))
+
+
+def preview_settings(settings: Settings) -> Settings:
+    """The same source, in short records, with nothing recorded, driven or sent."""
+    tables = {
+        key: table
+        for key, table in to_tables(settings).items()
+        if key in ("ni", "simulation", "files", "plugin", "impairments")
+    }
+    if "ni" in tables:
+        tables = {"ni": {key: value for key, value in tables["ni"].items() if key != "output"}}
+    structures = [
+        {"name": each.name, "channels": each.channels, "band_hz": each.band_hz, "baseline": 10**9}
+        for each in settings.structure
+    ]
+    whole_files = "files" in tables and not settings.records.duration
+    records = (
+        {}
+        if whole_files
+        else {"duration": settings.records.duration if "files" in tables else 20 if "ni" in tables else 120}
+    )
+    return Settings.model_validate(
+        tables
+        | {
+            "speed": 300 if "files" in tables else 60,
+            "records": records,
+            "structure": structures,
+            "recording": {"enabled": False},
+        }
+    )

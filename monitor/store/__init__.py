@@ -1,0 +1,1 @@
+"""The run's database. All SQL is here."""
