@@ -1,7 +1,7 @@
 from .detection.detector import EnvironmentDetector as EnvironmentDetector
 from .detection.scores import score as score
 from .detection.series import Series as Series
-from .modal.identification import identify as identify
+from .method import identify as identify
 from .modal.modes import Identification as Identification
 from .modal.modes import Mode as Mode
 from .modal.modes import Poles as Poles

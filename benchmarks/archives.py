@@ -1,6 +1,6 @@
 """Replaying archives as whole processes, and each reader beside its library's bare call.
 
-python -m benchmarks.archives replay | readers | polling
+python -m benchmarks.archives replay | readers | polling | again
 """
 
 import os
@@ -126,6 +126,19 @@ def readers():
             write(path := Path(scratch) / f"x.{suffix}")
             a, b = (min(timeit.repeat(lambda f=each, p=path: f(p), number=1, repeat=7)) * 1e3 for each in (ours, bare))
             print(f"{suffix}: {a:.1f} ms, bare {b:.1f} ms, ratio {a / b:.2f}")
+
+
+def again():
+    """A year of hourly records from a rod, judged again from its run."""
+    with tempfile.TemporaryDirectory() as scratch:
+        path, run = Path(scratch, "year.toml"), Path(scratch, "year-run")
+        path.write_text(
+            '[simulation]\nduration = "1y"\n[records]\nduration = 40\nevery = "1h"\n[recording]\nenabled = false'
+        )
+        whole_process("run", path)
+        for number in range(3):
+            seconds = whole_process("detect", run, "--baseline", "45d", "--out", Path(scratch, str(number)))[0]
+            print(f"{seconds:.2f} s as a whole process")
 
 
 def polling():

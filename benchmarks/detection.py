@@ -14,9 +14,10 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from modewatch.analysis.detection.learned import DETECTORS, Learned, make_detector
+from modewatch.analysis.detection.learned import Learned
 from modewatch.analysis.detection.scores import roc
 from modewatch.analysis.detection.series import Series
+from modewatch.analysis.registry import DETECTORS, make_detector
 from modewatch.monitor import Monitor, Settings, detect, read_results, read_series
 from modewatch.sim import Scenario
 from threadpoolctl import threadpool_limits
@@ -38,11 +39,11 @@ def scenario(seed, onset=ONSET, **damage):
 
 
 def without_conditions(series):
-    return replace(series, temperature_c=series.temperature_c * np.nan, load_n=series.load_n * np.nan)
+    return replace(series, conditions={})
 
 
 def columns(series, which):
-    return replace(series, frequencies_hz=series.frequencies_hz[:, which], std_hz=series.std_hz[:, which])
+    return series.modes(which)
 
 
 def delay(results, onset=ONSET):
@@ -72,7 +73,7 @@ def z24(table):
     row("default", "four", bare)
     for name in list(DETECTORS)[1:]:
         row(name, "f1, f2, as published", columns(bare, [0, 1]))
-        with patch.object(type(make_detector(name)), "patience", PERSISTENCE):
+        with patch.object(type(make_detector(name)), "persistence", PERSISTENCE):
             row(name, "four, the default's persistence", bare)
             row(name, "four, temperature, the default's persistence", Series.of(warm))
     for label, each in (("with", series), ("without", without_conditions(series))):
@@ -191,7 +192,7 @@ def fitting():
         ("occnn2", columns(series, [0, 1])[np.isfinite(series.frequencies_hz[:, :2]).all(axis=1)][:2400]),
     ):
         detector, started = make_detector(name), time.perf_counter()
-        Learned.fit(detector, rows)
+        Learned(detector, rows)
         print(f"{name} on {len(rows)} rows: {time.perf_counter() - started:.2f} s")
 
 

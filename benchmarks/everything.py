@@ -17,7 +17,7 @@ from modewatch import monitor
 from modewatch.analysis import identify
 from modewatch.daq import read
 from modewatch.gui import Window
-from modewatch.monitor.settings.model import save_settings
+from modewatch.monitor.settings.toml import save_settings
 from modewatch.sim import Scenario
 from modewatch.study import run_study
 from PySide6.QtCore import QSettings

@@ -6,13 +6,16 @@ python -m benchmarks.window live [SECONDS] | history
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import psutil
 from modewatch.gui import Window
 from modewatch.monitor import Monitor, Settings
-from modewatch.monitor.store.store import Row, Store
+from modewatch.monitor.judging.results import Results
+from modewatch.monitor.store.rows import to_rows
+from modewatch.monitor.store.store import Store
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QSettings, QTimer
 from PySide6.QtWidgets import QApplication
 
@@ -80,19 +83,14 @@ def write_years(folder, hours):
     }
     Monitor(Settings.model_validate(tables), folder).run()
     series, scores = rod_series(rod, hours), np.random.default_rng(0).uniform(0.2, 0.6, hours)
+    series = replace(series, time=series.time + rod.start.timestamp())
+    drawn = Results(series, ["normal"] * hours, scores, np.ones(hours), np.full(hours, ""))
     with Store(folder, write=True) as store, store.transaction():
-        memory = store.get("memory structure")
-        for i in range(40, hours):
-            tracks = np.array(
-                list(zip(memory["tracker"]["followed"], series.frequencies_hz[i], series.std_hz[i], strict=False))
-            )
-            time_s = rod.start.timestamp() + 3600 * i
-            store.add_row(
-                "structure",
-                Row(i, time_s, "normal", scores[i], 1, series.temperature_c[i], series.load_n[i], "", tracks.tobytes()),
-            )
-        store.query("UPDATE details SET number = ? WHERE number = 39", hours - 1)
-        store.put("memory structure", memory | {"records": hours})
+        state = store.state("structure")
+        modes = (state.modes + list(range(1000, 1006)))[:6]
+        store.add_rows("structure", list(to_rows(drawn, 0, modes, state.conditions))[40:])
+        store.add_details("structure", hours - 1, store.details("structure", 39))
+        store.save_state("structure", replace(state, records=hours))
 
 
 def history(window, scratch):

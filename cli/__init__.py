@@ -2,7 +2,7 @@
 
 import typer
 
-from . import actions, files, hardware, inspect, runs
+from . import actions, detecting, files, hardware, inspect, runs
 from .console import guarded
 
 app = typer.Typer(
@@ -17,12 +17,13 @@ for command in (
     runs.gui,
     runs.init,
     runs.run,
+    runs.change,
     runs.replay,
     runs.simulate,
     runs.study,
     files.info,
     files.identify,
-    files.detect,
+    detecting.detect,
     files.load,
     inspect.status,
     inspect.export,
@@ -32,6 +33,7 @@ for command in (
     actions.note,
     actions.baseline,
     actions.maintenance,
+    actions.retime,
     hardware.devices,
     hardware.loopcheck,
     hardware.chassis,

@@ -1,5 +1,6 @@
 """Commands that act on a run, whether or not it is being monitored."""
 
+import math
 from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,13 +20,13 @@ def _submit(
     timezone: str = "UTC",
     **more: Any,
 ) -> None:
-    from ..monitor.control.actions import Action
     from ..monitor.control.requests import moment, submit
+    from ..monitor.store.events import Action
     from ..monitor.store.store import Store
 
     with Store(run) as store:
         everywhere = structure is None and not kind.startswith("baseline") and more.get("alarm") is None
-        names = store.get("structures") if everywhere else [store.structure(structure)]
+        names = store.names() if everywhere else [store.structure(structure)]
         first, last = (None if text is None else moment(store, names[0], text, timezone) for text in span)
     if first is not None and last is not None and last < first:
         raise ValueError("The stretch ends before it starts. Give its start first.")
@@ -75,13 +76,10 @@ def baseline(
         if span:
             _submit(run, structure, kind, span, timezone)
     with Store(run) as store:
-        rows = store.rows(store.structure(structure), use="baseline")
-    for _, run_of in groupby(enumerate(rows), lambda pair: pair[1].number - pair[0]):
-        stretch = [row for _, row in run_of]
-        print(
-            f"Baseline: records {stretch[0].number} to {stretch[-1].number}, "
-            f"{spoken(stretch[0].time)} to {spoken(stretch[-1].time)}"
-        )
+        times = store.times(store.structure(structure), "baseline")
+    for _, run_of in groupby(enumerate(times), lambda pair: pair[1] - pair[0]):
+        first, *_, last = [number for _, number in run_of] * 2
+        print(f"Baseline: records {first} to {last}, {spoken(times[first])} to {spoken(times[last])}")
 
 
 def maintenance(
@@ -97,3 +95,33 @@ def maintenance(
 ) -> None:
     """Mark work on the structure, so that it neither alarms nor is learned."""
     _submit(run, structure, "maintenance-end" if end else "maintenance", (first, last), timezone, text=text)
+
+
+def retime(
+    run: o.Run,
+    first: Annotated[str, Option("--from", metavar="WHEN", help=f"The first record that is wrong: {_WHEN}.")],
+    last: Annotated[str | None, Option("--to", metavar="WHEN", help="The last. By default, the latest.")] = None,
+    by: Annotated[str | None, Option(metavar="DURATION", help="How far to move them, such as 2h or -365d.")] = None,
+    start: Annotated[str | None, Option(metavar="TIME", help="Or: when the first of them really began.")] = None,
+    structure: o.Structure = None,
+    timezone: o.Timezone = "UTC",
+) -> None:
+    """Correct the times of a stretch of records, with their samples, alarms and notes. Stop the monitor first."""
+    from .. import monitor
+    from ..daq.files.times import parse_time
+    from ..daq.model import seconds
+    from ..monitor.control.requests import moment
+    from ..monitor.store.store import Store
+
+    if (by is None) == (start is None):
+        raise ValueError("Say how far the records are off. Give either --by or --start.")
+    with Store(run) as store:
+        name = store.structure(structure) if structure else store.names()[0]
+        span = moment(store, name, first, timezone), math.inf if last is None else moment(store, name, last, timezone)
+        begins = min((time for time in store.times(name).values() if time >= span[0] - 1e-3), default=span[0])
+    by_s = (
+        parse_time(start or "", timezone) - begins
+        if by is None
+        else seconds(by.lstrip("+-")) * (-1 if by[:1] == "-" else 1)
+    )
+    print(monitor.retime(run, *span, by_s))

@@ -9,13 +9,21 @@ import sqlite3
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal, TypeVar
 
 import typer
 
+T = TypeVar("T")
 
-def say(text: str) -> None:
-    print(text, file=sys.stderr)
+
+def say(text: str, kind: Literal["note", "warning", "error", "progress"] = "note") -> None:
+    """With MODEWATCH_EVENTS set, as by the window, each is one line of JSON."""
+    line = (
+        json.dumps({"kind": kind, "text": text})
+        if os.environ.get("MODEWATCH_EVENTS")
+        else "Error: " * (kind == "error") + text
+    )
+    print(line, file=sys.stderr)
 
 
 def guarded(command: Callable[..., None]) -> Callable[..., None]:
@@ -36,10 +44,22 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
                 raise
             from ..monitor.errors import sentence
 
-            say(f"Error: {sentence(error)}")
+            say(sentence(error), "error")
             raise typer.Exit(2) from None
 
     return run
+
+
+def agreeing(attempt: Callable[[bool], T], yes: bool) -> T:
+    """Attempts a change of settings. If it costs a baseline and a person is there, asks, and attempts it again."""
+    from ..monitor.control.adoption import Unagreed
+
+    try:
+        return attempt(yes)
+    except Unagreed as error:
+        if not (sys.stdin and sys.stdin.isatty() and typer.confirm(f"{error.question} Go on?", err=True)):
+            raise
+    return attempt(True)
 
 
 class _Once(logging.Handler):
@@ -50,11 +70,11 @@ class _Once(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if record.getMessage() != self.last:
             self.last = record.getMessage()
-            say(self.last)
+            say(self.last, "warning")
 
 
 def print_json(document: Any) -> None:
-    from ..monitor.output.results import plain
+    from ..monitor.plain import plain
 
     print(json.dumps(plain(document)))
 
@@ -97,6 +117,6 @@ def progress() -> Iterator[Callable[[str, float | None], None]]:
             if not console.is_terminal and done is not None and int(done * 10) not in tenths:
                 tenths.add(int(done * 10))
                 left = bar.tasks[0].time_remaining
-                say(f"{done:4.0%}  {text}" + (f"; {left:.0f} s left" if left else ""))
+                say(f"{done:4.0%}  {text}" + (f"; {left:.0f} s left" if left else ""), "progress")
 
         yield show

@@ -1,13 +1,12 @@
 """Commands that look at one file."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from . import options as o
-from .console import print_json, print_scores, print_table, say
+from .console import print_json, print_table, say
 
 File = Annotated[Path, Argument(metavar="FILE", help="A file of samples.")]
 
@@ -99,46 +98,6 @@ def identify(
         print("No modes stand out from the noise. A longer record may show some.")
     if result.harmonics_hz:
         print(f"Machine tones, not modes: {', '.join(f'{tone:.3f}' for tone in result.harmonics_hz)} Hz")
-
-
-def detect(
-    table: Annotated[Path, Argument(metavar="TABLE", help="Frequencies in Hz, a row a record, oldest first.")],
-    baseline: o.Baseline,
-    columns: Annotated[str, Option(metavar="NAMES", help="The columns of frequencies, with commas between.")] = "",
-    temperature: Annotated[str | None, Option(metavar="COLUMN", help="The column of temperatures, or `none`.")] = None,
-    detector: o.Detector = "default",
-    damage_from: o.DamageFrom = None,
-    cleanse: Annotated[
-        bool, Option("--cleanse", help="First drop outliers as the tie-rod paper does. This looks ahead.")
-    ] = False,
-    timezone: o.Timezone = "UTC",
-    as_json: o.Json = False,
-) -> None:
-    """Judge a table of frequencies."""
-    from .. import monitor
-    from ..monitor.settings.model import Watched
-
-    watched = Watched(baseline=baseline, detector=detector or "default")
-    series, taken = monitor.read_series(table, o.names(columns), temperature, timezone)
-    say("Columns: " + "; ".join(f"{role} {', '.join(found)}" for role, found in taken.items() if found) + ".")
-    results = monitor.detect(series, watched.baseline, watched.detector, cleanse)
-    scores = None if damage_from is None else results.score(damage_from)
-    if as_json:
-        print_json(results.to_json() | {"columns": taken, "scores": scores})
-        return
-    print(
-        f"{len(series)} records: "
-        + ", ".join(f"{count} {state}" for state, count in Counter(results.states).items())
-        + "."
-    )
-    if smallest := results.extras["smallest_change_hz"]:
-        print(f"Smallest lasting change it can see in each mode: {', '.join(f'{hz:.2g}' for hz in smallest)} Hz.")
-    for alarm in results.alarms:
-        print(f"Rows {alarm.first_record} to {alarm.last_record}, {alarm.kind}: {alarm.message}")
-    if not results.alarms:
-        print("No alarms." if results.states[-1] != "baseline" else "Nothing was judged: the baseline takes every row.")
-    if scores:
-        print_scores(scores)
 
 
 def load(

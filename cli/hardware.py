@@ -37,7 +37,7 @@ def devices(server: o.Server = None, as_json: o.Json = False) -> None:
 def loopcheck(settings: o.SettingsFile, as_json: o.Json = False) -> None:
     """Drive the output that the settings name with noise, and report gain, delay and noise at each input."""
     from ..daq.ni.loopcheck import check_loop
-    from ..monitor.settings.model import load_settings
+    from ..monitor.settings.toml import load_settings
 
     if (config := load_settings(settings).ni) is None:
         raise ValueError(f"{settings} has no [ni] table. `modewatch init ni` writes one.")
@@ -66,7 +66,7 @@ def chassis(
     ] = None,
 ) -> None:
     """Serve a virtual NI chassis on loopback."""
-    from ..monitor.settings.model import load_settings
+    from ..monitor.settings.toml import load_settings
     from ..sim.chassis import FAULTS, Chassis, serve
 
     loaded = settings and load_settings(settings)

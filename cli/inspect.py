@@ -89,7 +89,7 @@ def export(
     run: o.Run, structure: o.Structure = None, damage_from: o.DamageFrom = None, as_json: o.Json = False
 ) -> None:
     """Print every record, as CSV or JSON; or, with --damage-from, the run's scores."""
-    from ..monitor.output.results import read_results
+    from ..monitor.output.results import read_results, write_csv
 
     results = read_results(run, structure)
     scores = None if damage_from is None else results.score(damage_from)
@@ -98,7 +98,7 @@ def export(
     elif scores:
         print_scores(scores)
     else:
-        results.write_csv(sys.stdout)
+        write_csv(results, sys.stdout)
 
 
 def report(

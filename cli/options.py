@@ -30,6 +30,7 @@ Jobs = Annotated[
 ]
 Server = Annotated[str | None, Option(metavar="HOST:PORT", help="An NI gRPC device server, or `modewatch chassis`.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Analyse on this Dask cluster.")]
+Yes = Annotated[bool, Option("--yes", help="Agree to learn a baseline again, if changed settings call for that.")]
 Run = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
 Structure = Annotated[str | None, Option(metavar="NAME", help="Which structure, if the run has several.")]
 SettingsFile = Annotated[Path, Argument(metavar="SETTINGS", help="A settings file, as `init` writes.")]

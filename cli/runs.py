@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from . import options as o
-from .console import progress, say
+from .console import agreeing, progress, say
 from .inspect import print_status
 
 if TYPE_CHECKING:
@@ -19,14 +19,31 @@ if TYPE_CHECKING:
 Out = Annotated[Path | None, Option(metavar="RUN", help="The run folder. One that exists is resumed.")]
 
 
-def _monitor(settings: "Settings", folder: Path, jobs: int | None, scheduler: str | None = None) -> None:
+def _monitor(
+    settings: "Settings", folder: Path, jobs: int | None, scheduler: str | None = None, yes: bool = False
+) -> None:
+    """Says what these settings change in a run that exists, and monitors."""
+    from ..monitor.control.adoption import pending_changes, require_agreement
+
+    def check(agreed: bool) -> bool:
+        require_agreement(changes, agreed)
+        return agreed
+
+    changes = pending_changes(folder, settings)
+    agreed = agreeing(check, yes)
+    for sentence in changes.everything if changes else ():
+        say(sentence)
+    _run_to_the_end(settings, folder, jobs, scheduler, agreed)
+
+
+def _run_to_the_end(settings: "Settings", folder: Path, jobs: int | None, scheduler: str | None, agreed: bool) -> None:
     """Runs to the end, or until Ctrl-C or SIGTERM."""
     from ..daq.files.times import spoken
     from ..monitor.engine.loop import Monitor
     from ..monitor.engine.pipeline import Update
     from ..monitor.engine.workers import all_cores
 
-    monitor = Monitor(settings, folder, jobs or (1 if settings.ni else all_cores()), scheduler=scheduler)
+    monitor = Monitor(settings, folder, jobs or (1 if settings.ni else all_cores()), scheduler=scheduler, agreed=agreed)
     with progress() as show:
 
         def report(update: Update) -> None:
@@ -99,14 +116,32 @@ def init(
     print(f"Wrote {out}. Next: modewatch {following}")
 
 
-def run(settings: o.SettingsFile, out: Out = None, jobs: o.Jobs = None, as_json: o.Json = False) -> None:
+def run(
+    settings: o.SettingsFile, out: Out = None, jobs: o.Jobs = None, yes: o.Yes = False, as_json: o.Json = False
+) -> None:
     """Monitor the source that a settings file names. The run folder is beside it unless --out says."""
-    from ..monitor.settings.model import load_settings
+    from ..monitor.settings.toml import load_settings
 
-    loaded, folder = load_settings(settings), out or settings.with_name(f"{settings.stem}-run")
+    loaded, folder = load_settings(settings), out or _beside(settings)
     say(f"Monitoring into {folder}. Ctrl-C stops; the same command resumes.")
-    _monitor(loaded, folder, jobs)
+    _monitor(loaded, folder, jobs, yes=yes)
     print_status(folder, as_json=as_json)
+
+
+def change(
+    settings: o.SettingsFile,
+    out: Annotated[Path | None, Option(metavar="RUN", help="The run folder, if it is not beside the settings.")] = None,
+    yes: o.Yes = False,
+) -> None:
+    """Give a run its edited settings file, whether or not it is being monitored. History and baseline are kept."""
+    from ..monitor import change_settings
+
+    said = agreeing(lambda agreed: change_settings(out or _beside(settings), settings, agreed), yes)
+    print("\n".join(said) or "Nothing that results depend on has changed.")
+
+
+def _beside(settings: Path) -> Path:
+    return settings.with_name(f"{settings.stem}-run")
 
 
 def replay(
@@ -135,6 +170,7 @@ def replay(
     variable: o.Variable = None,
     channels: o.Channels = "",
     timezone: o.Timezone = "UTC",
+    yes: o.Yes = False,
     as_json: o.Json = False,
 ) -> None:
     """Monitor files, with no settings file."""
@@ -155,7 +191,7 @@ def replay(
     settings = replay_settings(
         files, speed, records={"duration": record}, impairments={"snr_db": snr_db, "bits": bits}, structure=structure
     )
-    _monitor(settings, out, jobs, scheduler)
+    _monitor(settings, out, jobs, scheduler, yes)
     print_status(out, as_json=as_json)
 
 
@@ -173,7 +209,7 @@ def simulate(settings: o.SettingsFile, out: Annotated[Path, Option(metavar="FOLD
 def notify(settings: o.SettingsFile) -> None:
     """Send a test notice to each target in a settings file."""
     from ..monitor.output.notices import targets
-    from ..monitor.settings.model import load_settings
+    from ..monitor.settings.toml import load_settings
 
     if not (found := targets(load_settings(settings).notices)):
         raise ValueError(f"{settings} names no one to tell. Add `urls` under [notices].")
@@ -197,7 +233,7 @@ def study(
 ) -> None:
     """Find how few sensors, samples and bits are enough."""
     from ..monitor.engine.workers import all_cores
-    from ..monitor.settings.model import load_settings
+    from ..monitor.settings.toml import load_settings
     from ..study import run_study
     from ..study.output import verdict
 

@@ -62,14 +62,14 @@ class Arrivals:
             if stat.size > was.size:
                 self._pauses.append(now - since)
             self._changed[path] = stat, since if stat == was else now
-        patience_s = max(QUIET_S, _PAUSES * max(self._pauses))
+        least_still_s = max(QUIET_S, _PAUSES * max(self._pauses))
         sightings, sizes = {}, deque([0], 3)
         for count, path in enumerate(sorted(paths, key=lambda path: stats[path].modified), 1):
             stat, still_s = stats[path], now - self._changed[path][1]
             followed, full = count < len(paths), _SAME_SIZE[0] * max(sizes) <= stat.size <= _SAME_SIZE[1] * max(sizes)
             long_still = max(still_s, time.time() - stat.modified) >= LONG_QUIET_S
             signs = followed + (full and stat.size > 0 or long_still)
-            finished = signs > 0 and still_s >= max(patience_s, QUIET_S * (1 if signs == 2 else _CAUTION))
+            finished = signs > 0 and still_s >= max(least_still_s, QUIET_S * (1 if signs == 2 else _CAUTION))
             readable = finished or still_s >= QUIET_S and path.suffix.lower() in _WHOLE_OR_UNREADABLE
             sightings[path] = Sighting(stat, still_s, finished, readable)
             sizes.append(stat.size)

@@ -41,6 +41,11 @@ class Block:
     def end(self) -> float:
         return self.start + len(self.samples) / self.rate_hz
 
+    def follows(self, other: Self) -> bool:
+        """Whether it goes on from another without a break or a change."""
+        alike = (self.rate_hz, self.channels) == (other.rate_hz, other.channels)
+        return alike and self.first_sample == other.first_sample + len(other.samples)
+
     def part(self, first: int, last: int | None = None) -> Self:
         """The samples from `first` up to `last`, or to the end."""
         return replace(
@@ -77,12 +82,12 @@ class Idle:
 
 @dataclass(frozen=True)
 class Played:
-    """A file's samples follow. `like` is the rate and the channel names that its archive has."""
+    """A file's samples follow. `channels` are their names, where these are known."""
 
     name: str
     start: float
     end: float
-    like: tuple[float, list[str]] | None = None
+    channels: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

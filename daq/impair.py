@@ -77,12 +77,25 @@ class Levels:
 
 def channel_indices(wanted: tuple[int | str, ...], channels: tuple[Channel, ...]) -> list[int]:
     """Where the channels that a user named, or numbered from 0, stand."""
-    names = [channel.name for channel in channels]
-    known = {str(i): i for i in range(len(names))} | {name.casefold(): i for i, name in enumerate(names)}
+    names, known = [channel.name for channel in channels], _places(channels)
     for name in map(str, wanted):
         if name.casefold() not in known:
             raise ValueError(f"There is no channel {name!r}. {suggestion(name, names)}")
     return [known[str(name).casefold()] for name in wanted]
+
+
+def present(chosen: tuple[int | str, ...], channels: tuple[Channel, ...]) -> list[int]:
+    """As `chosen_or_all`, but without those that are not there."""
+    known = _places(channels)
+    return (
+        [known[name] for each in chosen if (name := str(each).casefold()) in known]
+        if chosen
+        else list(range(len(channels)))
+    )
+
+
+def _places(channels: tuple[Channel, ...]) -> dict[str, int]:
+    return {str(i): i for i in range(len(channels))} | {each.name.casefold(): i for i, each in enumerate(channels)}
 
 
 @lru_cache(maxsize=4)
@@ -130,7 +143,7 @@ def impair(block: Block, how: Impairments, levels: Levels) -> Iterator[Block | G
 
 
 class Impaired(Wrapper):
-    """Applies `impairments`, and then each of `changes` from its time on. `levels` are measured once, unless given."""
+    """Applies `impairments`, and then each of `changes` from its time on. `levels` are measured unless given."""
 
     def __init__(
         self,
@@ -147,6 +160,11 @@ class Impaired(Wrapper):
         heard: list[Block] = []
         held: list[Item] = []  # what waits for the levels
         for item in self.source:
+            if isinstance(item, Block) and heard and len(item.channels) != len(heard[0].channels):
+                self._measure(heard)
+                yield from self._release(held)
+            if isinstance(item, Block) and self.levels and len(self.levels.rms) != len(item.channels):
+                self.levels = None
             if isinstance(item, Block) and not self.levels:
                 heard.append(item)
                 if sum(len(block.samples) for block in heard) >= MEASURE_S * item.rate_hz:

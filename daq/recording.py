@@ -19,12 +19,20 @@ from .segments import DAMAGED, journal_entry, read_journal, read_segment, read_s
 from .source import Source, Wrapper
 
 log = logging.getLogger(__name__)
+RECORDING = "recording"  # its folder in a run
 SEGMENT_S, SEGMENT_BYTES = 600.0, 2**25
 RESERVE_BYTES = 200e6  # left free for results and alarms
 BYTES_PER_VALUE = 2.2
 _SYNC_S, _CHECK_S = 0.5, 2.0
 _UNKNOWN_STEP = 2**-11  # of a block's standard deviation
 _DAYS = "[0-9]???-??-??"
+
+
+def segment_path(folder: Path, first: Block | Gap) -> Path:
+    """Where the segment that begins with an item goes. Its day's folder is made."""
+    moment = datetime.fromtimestamp(first.start, UTC)
+    (day := folder / f"{moment:%Y-%m-%d}").mkdir(parents=True, exist_ok=True)
+    return day / f"{moment:%Y-%m-%dT%H-%M-%S.%f}Z.h5"
 
 
 def rounded(block: Block) -> Block:
@@ -34,6 +42,14 @@ def rounded(block: Block) -> Block:
         steps = np.nan_to_num(block.samples.std(axis=0)) * _UNKNOWN_STEP
     grid = 2.0 ** np.floor(np.log2(np.maximum(np.array(steps, float), 1e-30)))
     return replace(block, samples=(np.round(block.samples / grid) * grid).astype(np.float32))
+
+
+def _number(block: Block, last: Block | None) -> int:
+    """A block's first sample, counted at its own rate from the start of the recording that `last` ended."""
+    if last is None:
+        return 0
+    before = (last.first_sample + len(last.samples)) * block.rate_hz / last.rate_hz
+    return round(before) + round((block.start - last.end) * block.rate_hz)
 
 
 class Recording(Source):
@@ -47,7 +63,7 @@ class Recording(Source):
     @staticmethod
     def find(path: Path) -> Path | None:
         """The recording that a path means, if it is one or is a run that has one."""
-        folders = (each for each in (path, path / "recording") if each.is_dir())
+        folders = (each for each in (path, path / RECORDING) if each.is_dir())
         return next(
             (each for each in folders if any(each.glob(f"{_DAYS}/*Z.h5")) or any(each.glob(f"{_DAYS}/*Z.journal"))),
             None,
@@ -70,7 +86,7 @@ class Recording(Source):
         """When it ends, and its last block."""
         end, since = -np.inf, np.inf
         while (segments := self.segments(since)) and segments[0][0] < since:
-            since, items = segments[0][0], self._read(segments[0][1]) or []
+            since, items = segments[0][0], self.read(segments[0][1]) or []
             end = max(end, since + 1e-3, *(item.end for item in items[-1:]))
             if items and isinstance(items[-1], Block):
                 return end, items[-1]
@@ -87,7 +103,7 @@ class Recording(Source):
         segments = self.segments(self._after)
         for count, (start, path) in enumerate(segments, 1):
             following = segments[count][0] if count < len(segments) else np.inf
-            if (items := self._read(path)) is None:
+            if (items := self.read(path)) is None:
                 log.warning("%s is damaged, and counts as a gap.", path)
                 items = [Gap(start, min(following - start, SEGMENT_S) if count < len(segments) else 0.0, DAMAGED)]
             self.progress = count / len(segments)
@@ -97,7 +113,8 @@ class Recording(Source):
                     item = item.part(int((self._after - item.start) * item.rate_hz))
                 yield item
 
-    def _read(self, path: Path) -> list[Block | Gap] | None:
+    def read(self, path: Path) -> list[Block | Gap] | None:
+        """A segment's items, or None if it is damaged."""
         with suppress(FileNotFoundError):
             return list(read_journal(path.with_suffix(".journal")))
         try:
@@ -147,10 +164,7 @@ class Recorder(Wrapper):
                     continue
                 if self.live and np.isfinite(end) and item.start > end + 0.5 / item.rate_hz:
                     yield self._keep(Gap(end, item.start - end, "the monitor was not running"))
-                count = (
-                    last.first_sample + len(last.samples) + round((item.start - last.end) * item.rate_hz) if last else 0
-                )
-                offset = count - item.first_sample
+                offset = _number(item, last) - item.first_sample
                 self._announce(item)
             if isinstance(item, Block):
                 item = replace(rounded(item), first_sample=item.first_sample + (offset or 0))
@@ -190,24 +204,18 @@ class Recorder(Wrapper):
 
     def _append(self, item: Block | Gap) -> None:
         if self._journal and isinstance(last := self._items[-1], Block):
-            joins = isinstance(item, Block) and item.first_sample == last.first_sample + len(last.samples)
+            joins = isinstance(item, Block) and item.follows(last)
             full = item.start - self._items[0].start >= SEGMENT_S - 1e-3 or self._journal.tell() > SEGMENT_BYTES
             if full or not joins:
                 self._close_segment()
         if not self._journal:
-            self._journal = self._path(item).with_suffix(".journal").open("ab")
+            self._journal = segment_path(self.folder, item).with_suffix(".journal").open("ab")
         self._journal.write(journal_entry(item))
         self._journal.flush()
         self._items.append(item)
         if time.monotonic() > self._synced + _SYNC_S:
             os.fsync(self._journal.fileno())
             self._synced = time.monotonic()
-
-    def _path(self, first: Block | Gap) -> Path:
-        """Where the segment that begins with an item goes."""
-        moment = datetime.fromtimestamp(first.start, UTC)
-        (day := self.folder / f"{moment:%Y-%m-%d}").mkdir(parents=True, exist_ok=True)
-        return day / f"{moment:%Y-%m-%dT%H-%M-%S.%f}Z.h5"
 
     def _close_segment(self) -> None:
         if self._journal:
@@ -231,7 +239,7 @@ class Recorder(Wrapper):
         """A segment's samples have no break, so a journal with a damaged entry makes several."""
         for at in range(len(items) - 1, 0, -1):
             if isinstance(items[at], Gap) and isinstance(items[at - 1], Block):
-                write_segment(self._path(items[at]), items[at:], self._settings)
+                write_segment(segment_path(self.folder, items[at]), items[at:], self._settings)
                 items = items[:at]
         if items:
             write_segment(journal.with_suffix(".h5"), items, self._settings)

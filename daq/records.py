@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -50,6 +50,10 @@ class Record:
     def end(self) -> float:
         return self.start + len(self.samples) / self.rate_hz
 
+    def since(self, time: float) -> Self:
+        first = round((time - self.start) * self.rate_hz)
+        return replace(self, samples=self.samples[first:], start=self.start + first / self.rate_hz)
+
 
 def refuse_huge(values: int) -> None:
     if values > MAX_RECORD_VALUES:
@@ -60,19 +64,21 @@ def refuse_huge(values: int) -> None:
 
 
 class Cutter:
-    """Collects blocks into records. A record never spans two takes, and one under half full is dropped."""
+    """Collects blocks into records. None spans two takes or sets of sensors, and one under half full is dropped."""
 
     def __init__(self, schedule: Schedule, origin: int | None = None) -> None:
         """Records count from the sample numbered `origin`, or else from the first that is fed."""
         self._schedule = schedule
         self._parts: list[Block] = []
-        self._origin = origin
+        self._origin, self._fixed = origin, origin is not None
+        self._layout: tuple[float, tuple[Channel, ...]] | None = None
         self._next = 0
 
     def feed(self, block: Block) -> Iterator[Record]:
-        if self._origin is None or block.first_sample < self._next:
+        if block.first_sample < self._next or (block.rate_hz, block.channels) != self._layout:
             yield from self.flush()
-            self._origin = block.first_sample
+            self._origin = self._origin if self._fixed else block.first_sample
+            self._layout = block.rate_hz, block.channels
         self._next = block.first_sample + len(block.samples)
         length, step = self._schedule.in_samples(block.rate_hz)
         if self._schedule.duration:
@@ -82,7 +88,7 @@ class Cutter:
                     f"A record needs {SHORTEST_RECORD} samples. "
                     f"Make it {SHORTEST_RECORD / block.rate_hz:.3g} s or longer."
                 )
-        at = block.first_sample - self._origin
+        at = block.first_sample - (self._origin or 0)
         for slot in range(at // step, (at + len(block.samples) - 1) // step + 1):
             if self._parts and self._place(self._parts[0])[0] != slot:
                 yield from self.flush()

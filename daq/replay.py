@@ -1,8 +1,9 @@
 """Files, folders and zips as a source."""
 
 import logging
+import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -37,7 +38,8 @@ class Replay(Source):
     """Plays files in time order. Each is announced as `Played` or as `Skipped`, and after that the rest go on.
 
     To resume, give the time to go on from as `after`, and what was `played` before. Files that follow one another
-    exactly are one take, unless `join` is off. A take under `least_s` is reported as skipped.
+    exactly are one take, unless `join` is off. A take under `least_s` is reported as skipped. `channels` are the names
+    that earlier files had; if they are picked `by_number`, none of them may go missing.
     """
 
     def __init__(
@@ -46,10 +48,12 @@ class Replay(Source):
         after: float = -np.inf,
         played: Iterable[Played] = (),
         join: bool = True,
-        like: tuple[float, list[str]] | None = None,
         least_s: float = 0.0,
+        channels: Sequence[str] = (),
+        by_number: bool = False,
     ) -> None:
-        self._files, self._join, self._like, self._least_s = files, join, like, least_s
+        self._files, self._join, self._least_s = files, join, least_s
+        self._channels, self._by_number, self._rate_hz = list(channels), by_number, 0.0
         self._played = {Path(each.name): each for each in sorted(played, key=lambda each: each.start)}
         self._starts = [each.start for each in self._played.values()]
         self._known = {(path.name, round(each.start, 3)) for path, each in self._played.items()}
@@ -174,16 +178,18 @@ class Replay(Source):
                 )
         elif not before and dated and (path.name, round(start, 3)) in self._known:  # the archive has moved
             return
-        self._conform(path, data)
+        names = self._conform(path, data)
         if not before:
             self._check_date(path, start, end, later if dated else None)
         skip = round(max(0.0, self._reached - start) * rate_hz) if before else 0
         follows = abs(start + skip / rate_hz - self._reached) < half_s
-        joined = follows and (skip > 0 or self._join and dated is not None and rate_hz == (self._like or [0])[0])
+        alike = names == self._channels and self._rate_hz in (0, rate_hz)
+        joined = follows and (skip > 0 or self._join and dated is not None and alike)
+        self._channels, self._rate_hz = names, rate_hz
         if not joined:
             yield from ((0.0, each) for each in self._end_take())
         offset = (self._next if joined else 0) - skip
-        self._played[path], self._end = (played := Played(str(path), start, end, self._like)), end
+        self._played[path], self._end = (played := Played(str(path), start, end, tuple(names))), end
         # A take that goes on from an earlier run has given records already.
         self._take.append(replace(played, start=-np.inf) if skip or joined and not self._take else played)
         self._causes.pop(path, None)
@@ -200,17 +206,22 @@ class Replay(Source):
             for each in take:
                 yield from self._skip(Path(each.name), FileError(f"{each.name}: {cause}"))
 
-    def _conform(self, path: Path, data: DataFile) -> None:
-        """Refuses a file with another rate or other channels, and puts the same channels in their usual order."""
-        rate_hz, names = data.require_rate(), [channel.name for channel in data.channels]
-        like_hz, like_names = self._like = self._like or (rate_hz, names)
-        if len(names) != len(like_names) or abs(rate_hz / like_hz - 1) > 0.01:
+    def _conform(self, path: Path, data: DataFile) -> list[str]:
+        """Puts a file's channels in their usual order, with new ones last, and gives their names.
+
+        It is refused if there is no telling which of them are the earlier sensors.
+        """
+        names, usual = [channel.name for channel in data.channels], self._channels
+        own = len(set(names)) == len(names) and not all(re.fullmatch(r"(channel|column) \d+", each) for each in names)
+        kept = [each for each in usual if each in names] if own else []
+        if usual and len(names) != len(usual) and (not kept or self._by_number and len(kept) < len(usual)):
             raise FileError(
-                f"{path}: It has {len(names)} channels at {rate_hz:g} Hz, unlike the {len(like_names)} "
-                f"at {like_hz:g} Hz before it. Replay it in a run of its own, or choose --channels."
+                f"{path}: It has {len(names)} channels, unlike the {len(usual)} before it, and there is no telling "
+                "which is which. Say which to use with --channels (`channels` under [files])."
             )
-        if sorted(names) == sorted(like_names) and len(set(names)) == len(names):
-            data.reorder([names.index(each) for each in like_names])
+        if kept and (len(kept) == len(usual) or len(names) != len(usual)):
+            data.reorder([names.index(each) for each in dict.fromkeys([*kept, *names])])
+        return [channel.name for channel in data.channels]
 
     def _check_date(self, path: Path, start: float, end: float, later: int | None) -> None:
         """Refuses a new file that is too old, or that would make the rightly dated ones after it too old.

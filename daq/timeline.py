@@ -63,7 +63,7 @@ class Timeline:
             side, remedy = (
                 ("ahead of", "restart the monitor, which then takes up its time")
                 if behind_s > 0
-                else ("behind", "the run's records are dated that much too late")
+                else ("behind", "stop the monitor, and correct the run with `modewatch retime`")
             )
             self.trouble = (
                 f"The computer's clock is {spoken_span(behind_s)} {side} the run's time. "

@@ -11,7 +11,7 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 from modewatch.daq import Impairments
 from modewatch.gui import Window
 from modewatch.monitor import load_settings, preset
-from modewatch.monitor.settings.model import to_tables
+from modewatch.monitor.settings.toml import to_tables
 from modewatch.sim.chassis import Chassis, serve
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication

@@ -40,8 +40,7 @@ class AlarmPanel(QWidget):
             for alarm in view.results.alarms
         ]
         entries += [
-            (False, each["when"], None, each["kind"].replace("-", " "), "", each.get("text") or each["outcome"])
-            for each in view.events
+            (False, each.when, None, each.kind.replace("-", " "), "", each.text or each.outcome) for each in view.events
         ]
         entries += [
             (False, time, None, "file skipped", "", f"{PureWindowsPath(name).name}: {cause}")

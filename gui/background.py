@@ -1,5 +1,6 @@
 """All slow work, kept off the window's thread."""
 
+import json
 import os
 import subprocess
 import sys
@@ -17,9 +18,10 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from ..monitor.control.requests import leave
 from ..monitor.engine.sources import release_hardware
 from ..monitor.errors import sentence
-from ..monitor.output import live, scope
+from ..monitor.output import samples, scope
 from ..monitor.output.follow import Follower, View
-from ..monitor.settings.model import Settings, stored_settings
+from ..monitor.settings.model import Settings
+from ..monitor.store.events import Control
 from ..monitor.store.store import Store
 
 _LIVE_S, _VIEWS_S = 0.1, 0.4
@@ -55,16 +57,17 @@ class Errands(QObject):
 class Command(QObject):
     """A modewatch command in a process of its own, which can outlive the window.
 
-    `ended` gives its error, or an empty text. `said` gives its latest line of progress.
+    `ended` gives its error, or an empty text. `warned` and `progressed` give what it says on the way.
     """
 
     ended = Signal(str)
-    said = Signal(str)
+    warned = Signal(str)
+    progressed = Signal(str)
 
     def __init__(self, parent: QObject, *words: object) -> None:
         super().__init__(parent)
         handle, name = tempfile.mkstemp(prefix="modewatch-", suffix=".log")
-        self._log, self._line = Path(name), ""
+        self._log, self._read_bytes, self._error, self._stray = Path(name), 0, "", ""
         # On Windows: no console, and a process group of its own.
         apart: dict[str, Any] = (
             {"creationflags": 0x08000200} if sys.platform == "win32" else {"start_new_session": True}
@@ -72,7 +75,12 @@ class Command(QObject):
         with os.fdopen(handle, "wb") as log:
             command = [sys.executable, "-X", "utf8", "-P", "-m", "modewatch.cli", *map(str, words)]
             self.process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=log, **apart
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=log,
+                env=os.environ | {"MODEWATCH_EVENTS": "1"},
+                **apart,
             )
         self._timer = QTimer(self, interval=150)
         self._timer.timeout.connect(self._check)
@@ -84,19 +92,27 @@ class Command(QObject):
 
     def _check(self) -> None:
         status = self.process.poll()
-        line = "".join(self._log.read_text(encoding="utf-8", errors="replace")[-4000:].splitlines()[-1:])
+        with self._log.open("rb") as log:
+            log.seek(self._read_bytes)
+            lines = [line for line in log if line.endswith(b"\n")]
+        self._read_bytes += sum(map(len, lines))
+        for line in lines:
+            self._hear(line.decode(errors="replace").strip())
         if status is not None:
             self.abandon()
-            self.ended.emit(
-                ""
-                if status == 0
-                else line.removeprefix("Error: ")
-                if status == 2
-                else f"It ended unexpectedly: {line} Start it again."
-            )
-        elif line != self._line:
-            self._line = line
-            self.said.emit(line)
+            self.ended.emit((self._error or f"It ended unexpectedly: {self._stray} Start it again.") if status else "")
+
+    def _hear(self, line: str) -> None:
+        try:
+            event = json.loads(line)
+            kind, text = event["kind"], event["text"]
+        except (ValueError, TypeError, KeyError):  # from a library, or a crash
+            self._stray = line
+            return
+        if kind == "error":
+            self._error = text
+        elif signal := {"warning": self.warned, "progress": self.progressed}.get(kind):
+            signal.emit(text)
 
     def abandon(self) -> None:
         """Stops listening to it."""
@@ -105,12 +121,12 @@ class Command(QObject):
             with suppress(OSError):  # on Windows, a worker may still have it open
                 self._log.unlink()
 
-    def stop(self, folder: Path, patience_s: float) -> None:
+    def stop(self, folder: Path, wait_s: float) -> None:
         """Asks the monitor of a folder to stop, and ends it if it does not. A run survives either."""
         with suppress(OSError, subprocess.TimeoutExpired):
-            if patience_s and self.process.poll() is None:
-                leave(folder, {"kind": "stop"})
-                self.process.wait(patience_s)
+            if wait_s and self.process.poll() is None:
+                leave(folder, Control("stop"))
+                self.process.wait(wait_s)
         if self.process.poll() is None:
             self.process.kill()
             self.process.wait()
@@ -145,19 +161,21 @@ class Feed:
                 self._closing.wait(2 * _LIVE_S)
 
     def _follow(self, store: Store) -> None:
-        self.settings = settings = stored_settings(store)
-        follower, seen, held, polled, traced = Follower(store), 0, None, 0.0, None
+        follower, seen, held, polled, traced, logged = Follower(store), 0, None, 0.0, None, None
+        settings = store.settings()
         while not self._closing.is_set():
             if time.monotonic() > polled + _VIEWS_S:
-                live.look(self.folder)
+                samples.look(self.folder)
+                if (count := store.changes()[0]) != logged:
+                    settings, logged = store.settings(), count
                 follower.poll()
-                self.views, self.speed, self.error, polled = (
+                self.settings, self.views, self.speed = (
+                    settings,
                     follower.views,
-                    store.get("pulse", {}).get("speed", 0),
-                    "",
-                    time.monotonic(),
+                    pulse.speed if (pulse := store.pulse) else 0,
                 )
-            seen, blocks = live.latest(store, seen)
+                self.error, polled = "", time.monotonic()
+            seen, blocks = store.published(seen)
             for block in blocks:
                 held = scope.extend(held, block)
             watched = next((each for each in settings.structure if each.name == self.structure), settings.structure[0])

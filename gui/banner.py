@@ -91,6 +91,11 @@ class Banner(QWidget):
         self._last_row = row()
 
     def show_statuses(self, statuses: list[Status], chosen: str) -> None:
+        if self.cards.keys() - {each.structure for each in statuses}:  # one was renamed or removed
+            for card in self.cards.values():
+                card.hide()
+                card.deleteLater()
+            self.cards = {}
         for status in statuses:
             if status.structure not in self.cards:
                 if len(self.cards) % 2 == 0:

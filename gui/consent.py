@@ -1,9 +1,9 @@
 """Asking before any code that settings name is loaded."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMessageBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from ..monitor.settings.model import Settings
+from .dialogs import confirm
 
 
 class Consent:
@@ -21,11 +21,7 @@ class Consent:
             text = (
                 f"These settings name code from outside modewatch:\n{names}\n\nIt can do anything that you can. Run it?"
             )
-            box = QMessageBox(QMessageBox.Icon.Warning, "Run this code?", text, parent=self._parent)
-            box.setTextFormat(Qt.TextFormat.PlainText)
-            box.setStandardButtons(QMessageBox.StandardButton.Yes | QMessageBox.StandardButton.No)
-            box.setDefaultButton(QMessageBox.StandardButton.No)
-            if box.exec() == QMessageBox.StandardButton.Yes:
+            if confirm(self._parent, "Run this code?", text):
                 self._allowed.update(_described(settings))
         return self.has(settings)
 

@@ -4,6 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QGroupBox, QSpinBox, QWidget
 
 from ..monitor.settings.model import Settings
+from ..monitor.store.events import Control
 from .widgets import button, column, label, row
 
 # Each kind's unit, what one of it is in the settings, a usual amount, and the most.
@@ -17,7 +18,7 @@ _AMOUNTS = {
 
 
 class Experiment(QWidget):
-    asked = Signal(dict)
+    asked = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
@@ -42,7 +43,7 @@ class Experiment(QWidget):
         self.kind.currentTextChanged.connect(self._choose_kind)
         self.damage = button("Add damage", self._damage)
         self.warmer, self.cooler = (
-            button(f"{step:+} K", lambda step=step: self.asked.emit({"kind": "simulate", "warmer_k": step}))
+            button(f"{step:+} K", lambda step=step: self.asked.emit(Control("simulate", warmer_k=step)))
             for step in (5, -5)
         )
         self._simulated = QGroupBox("Change the simulation")
@@ -72,7 +73,7 @@ class Experiment(QWidget):
             field.value() if on.isChecked() else None
             for on, field in ((self.noisy, self.snr_db), (self.coarse, self.bits))
         )
-        self.asked.emit({"kind": "impair", "snr_db": snr_db, "bits": bits})
+        self.asked.emit(Control("impair", snr_db=snr_db, bits=int(bits) if bits else None))
 
     def _damage(self) -> None:
         kind = self.kind.currentText()
@@ -82,4 +83,4 @@ class Experiment(QWidget):
             "at": self.at.value() / 100,
             "over": 3600 * self.over.value(),
         }
-        self.asked.emit({"kind": "simulate", "damage": damage})
+        self.asked.emit(Control("simulate", damage=damage))

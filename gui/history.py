@@ -1,5 +1,6 @@
-"""The history: frequencies, conditions and the damage index over time, and frequency against temperature."""
+"""The history: frequencies, conditions and the damage index over time, and frequency against a condition."""
 
+import html
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from ..daq.files.times import UNDATED_BEFORE, iso
 from ..monitor.output.follow import View
-from ..monitor.store.rows import stretches
+from ..monitor.output.results import shown_condition, stretches
 from .plots import Plot, Records, Shades
 from .theme import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, mode_colour, tint
 from .widgets import button, column, holder, label, row
@@ -58,7 +59,7 @@ class HistoryPage(QWidget):
         self.conditions = _Timeline("conditions", "Air, °C")
         self.index = _Timeline("damage index", "Damage index", "Time, UTC")
         self._timelines = self.frequencies, self.conditions, self.index
-        self.against = Plot("frequency against temperature", "Air temperature, °C", "Frequency, Hz", legend=True)
+        self.against = Plot("frequency against a condition", "Air, °C", "Frequency, Hz", legend=True)
         self._clouds = [
             self.against.points(tint(colour, 170), name)
             for name, colour in (("Baseline", BLUE), ("Since", GREEN), ("Alarm", RED))
@@ -88,7 +89,7 @@ class HistoryPage(QWidget):
 
         self.mode, self.condition = QComboBox(), QComboBox()
         self.mode.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.condition.addItems(["Temperature", "Axial load"])
+        self.condition.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.following, self.selecting = QCheckBox("Show all"), QCheckBox("Select a stretch")
         self.following.setChecked(True)
         for signal in (self.mode.activated, self.condition.activated, self.following.toggled):
@@ -119,18 +120,19 @@ class HistoryPage(QWidget):
     def show_view(self, view: View) -> None:
         self._view, results, series = view, view.results, view.results.series
         names = ["All modes", *(f"Mode {i}: {hz:.4g} Hz" for i, hz in enumerate(view.usual_hz, 1))]
-        for place, name in enumerate(names):
-            self.mode.setItemText(place, name) if place < self.mode.count() else self.mode.addItem(name)
-        while self.mode.count() > len(names):
-            self.mode.removeItem(len(names))
+        conditions = [shown_condition(*each) for each in series.conditions.items()]
+        _offer(self.mode, names)
+        _offer(self.condition, [text for text, _ in conditions])
+        condition = conditions[self.condition.currentIndex()] if conditions else ("", np.full(len(series), np.nan))
+        self.conditions.setVisible(bool(conditions))
+        self.condition.setVisible(bool(conditions))
         chosen, alarmed = (
             self.mode.currentIndex() - 1,
             np.fromiter(map("damage".__eq__, results.states), bool, len(series)),
         )
         self._show_frequencies(view, chosen)
-        loaded = self.condition.currentIndex() == 1
-        self.conditions.series[0].set(series.time, series.load_n / 1e3 if loaded else series.temperature_c)
-        self.conditions.item.setLabel("left", "Load, kN" if loaded else "Air, °C")
+        self.conditions.series[0].set(series.time, condition[1])
+        self.conditions.item.setLabel("left", html.escape(condition[0]))
         self.index.series[0].set(series.time, results.scores)
         known = results.thresholds[np.isfinite(results.thresholds)]
         self._threshold.setValue(threshold := known[-1] if len(known) else 1.0)
@@ -143,7 +145,7 @@ class HistoryPage(QWidget):
         spans: dict[str, list[Any]] = {
             name: [series.time[list(each)] for each in stretches(rows)] for name, rows in marks.items()
         }
-        spans["Gap"] = [gap[:2] for gap in view.gaps]
+        spans["Gap"] = [(gap.start, gap.end) for gap in view.gaps]
         times = _Times(series.time)
         for plot in self._timelines:
             for name, shades in plot.shades.items():
@@ -151,9 +153,9 @@ class HistoryPage(QWidget):
         self.frequencies.table = {"time": times} | {
             f"f{i}_hz": each for i, each in enumerate(series.frequencies_hz.T, 1)
         }
-        self.conditions.table = {"time": times, "temperature_c": series.temperature_c, "load_n": series.load_n}
+        self.conditions.table = {"time": times, **series.conditions}
         self.index.table = {"time": times, "score": results.scores, "threshold": results.thresholds}
-        self._show_against(view, max(chosen, 0), marks["Baseline"], alarmed)
+        self._show_against(view, max(chosen, 0), condition, marks["Baseline"], alarmed)
         keys = [("●", mode_colour(i), f"{hz:.4g} Hz") for i, hz in enumerate(view.usual_hz) if chosen in (-1, i)]
         keys += [("✕", GREY, "Rejected fit")] * (chosen >= 0) + [
             ("█", tint(c, 2 * a).name(format=tint(c, a).NameFormat.HexArgb), name) for name, (c, a) in _SHADES.items()
@@ -190,17 +192,20 @@ class HistoryPage(QWidget):
         self._rejected.set(*view.rejected[near].T)
         plot.item.setLabel("left", "Frequency, Hz" if chosen >= 0 else "Frequency shift, %")
 
-    def _show_against(self, view: View, mode: int, learned: np.ndarray, alarmed: np.ndarray) -> None:
+    def _show_against(
+        self, view: View, mode: int, condition: tuple[str, np.ndarray], learned: np.ndarray, alarmed: np.ndarray
+    ) -> None:
         series = view.results.series
         frequency_hz = series.frequencies_hz[:, mode] if view.columns else series.time * np.nan
-        known = np.isfinite(series.temperature_c + frequency_hz)
+        known = np.isfinite(condition[1] + frequency_hz)
         self.against.setVisible(bool(known.any()))
         for cloud, rows in zip(self._clouds, (learned, ~learned & ~alarmed, alarmed), strict=True):
             rows = np.flatnonzero(rows & known)
             rows = rows[:: 1 + len(rows) // _MOST_SCATTERED]
-            cloud.setData(series.temperature_c[rows], frequency_hz[rows])
+            cloud.setData(condition[1][rows], frequency_hz[rows])
         self.against.item.setLabel("left", f"Mode {mode + 1}, Hz")
-        self.against.table = {"temperature_c": series.temperature_c, "frequency_hz": frequency_hz}
+        self.against.item.setLabel("bottom", html.escape(condition[0]))
+        self.against.table = {**series.conditions, "frequency_hz": frequency_hz}
 
     def _pan(self, plot: _Timeline) -> None:
         self._stop_following()
@@ -232,6 +237,14 @@ class HistoryPage(QWidget):
     def _mark(self, kind: str) -> None:
         self.marked.emit(kind, *self.stretch.getRegion())
         self.selecting.setChecked(False)
+
+
+def _offer(box: QComboBox, texts: list[str]) -> None:
+    """Changes a box's entries without closing it or losing the choice."""
+    for place, text in enumerate(texts):
+        box.setItemText(place, text) if place < box.count() else box.addItem(text)
+    while box.count() > len(texts):
+        box.removeItem(len(texts))
 
 
 class _Times:

@@ -15,6 +15,7 @@ from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox
 
 from ..monitor.errors import sentence
+from ..monitor.plain import as_text
 from .theme import Theme, tint
 
 _MARKED_BELOW = 450
@@ -67,7 +68,7 @@ class Plot(pg.PlotWidget):
         """As PNG, SVG or CSV, by the name's ending."""
         if path.suffix.lower() == ".csv":
             with path.open("w", newline="", encoding="utf-8-sig") as file:
-                heads = ["'" * head.startswith(("=", "+", "-", "@")) + head for head in self.table]
+                heads = list(map(as_text, self.table))
                 rows = zip_longest(*(np.asarray(each).tolist() for each in self.table.values()))
                 csv.writer(file).writerows(
                     [heads, *([None if cell != cell else cell for cell in cells] for cells in rows)]

@@ -9,8 +9,9 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from ..monitor.settings.model import Settings, save_settings
+from ..monitor.settings.model import Settings
 from ..monitor.settings.presets import preview_settings
+from ..monitor.settings.toml import save_settings
 from .background import Command, Feed
 from .consent import Consent
 from .live import Waveforms
@@ -84,7 +85,7 @@ class Preview(QWidget):
         self._timer.stop()
         if self._command and self._feed and self._scratch:
             self._command.abandon()
-            self._command.stop(self._feed.folder, patience_s=3 if self._shown and self._shown.ni else 0)
+            self._command.stop(self._feed.folder, wait_s=3 if self._shown and self._shown.ni else 0)
             self._feed.close()
             with suppress(OSError):
                 self._scratch.cleanup()

@@ -61,7 +61,7 @@ class RecordPage(QWidget):
         self.spectrum.show_density(details.frequency_hz[1:], details.decibels[1:])
         self.spectrum.show_baseline(view.baseline)
         self.spectrum.show_found(details, view.columns)
-        frequency_hz, orders = details.found["stable_poles"]
+        frequency_hz, orders = details.stable_poles
         self._poles.setData(frequency_hz, orders)
         self.poles.setVisible(bool(orders))
         self.poles.table = {"frequency_hz": frequency_hz, "order": orders}
@@ -76,14 +76,14 @@ class RecordPage(QWidget):
                 for m, key in details.modes
             ]
         )
-        self.shape.setVisible(len(details.found["channels"]) > 1)
+        self.shape.setVisible(len(details.channels) > 1)
         self.modes.selectRow(max(0, self.modes.currentRow()))
         self._show_shape()
 
     def _show_shape(self) -> None:
         if not self._details or not 0 <= self.modes.currentRow() < len(self._details.modes):
             return
-        (mode, key), names = self._details.modes[self.modes.currentRow()], self._details.found["channels"]
+        (mode, key), names = self._details.modes[self.modes.currentRow()], self._details.channels
         colour = mode_colour(self._columns.index(key)) if key in self._columns else GREY
         self._rest.setData([-0.4, len(names) - 0.6], [0, 0])
         self._line.setData(mode.shape, pen={"color": colour, "width": 2})

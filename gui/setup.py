@@ -8,11 +8,13 @@ from PySide6.QtWidgets import QFileDialog, QFrame, QLineEdit, QScrollArea, QWidg
 from ..monitor.errors import sentence
 from ..monitor.settings.model import Settings
 from .background import Errands
+from .channels import Channels, Gauges
 from .consent import Consent
-from .forms import Channels, Field, Form, Tables
+from .forms import Field, Form, Tables
 from .preview import Preview
 from .widgets import button, column, holder, label, row
 
+_SLOW_MODULES = {"9211": "thermocouple", "9213": "thermocouple", "9219": "thermocouple", "9237": "load"}
 _SIMULATION: list[Field] = [
     ("simulation.duration", "Simulate for", "ever"),
     ("simulation.rate_hz", "Sample rate, Hz", "512"),
@@ -38,13 +40,6 @@ _FIELDS: dict[str, list[Field]] = {
         ("speed", "Speed, times real time", "fastest"),
     ],
     "NI hardware": [("ni.server", "Device server", "this computer"), ("ni.rate_hz", "Sample rate, Hz", "512")],
-    "Temperature and load": [
-        ("ni.thermocouple.channel", "Thermocouple channel", "none"),
-        ("ni.thermocouple.type", "Thermocouple type", "such as K"),
-        ("ni.load.channel", "Load cell channel", "none"),
-        ("ni.load.rated_n", "Rated load, N", ""),
-        ("ni.load.mv_per_v", "Output at that load, mV/V", ""),
-    ],
     "Monitoring": [
         ("records.duration", "Record length", "1h, or a whole file"),
         ("records.every", "One record every", "record length"),
@@ -57,14 +52,20 @@ _FIELDS: dict[str, list[Field]] = {
 
 
 class Setup(QWidget):
-    """`started` gives valid settings and the folder to run them in; `studied` the same, for a study."""
+    """`started` gives valid settings and the folder to run them in; `studied` the same, for a study.
+
+    When `changing` a run's settings there is no preview, as its monitor may hold the hardware. `left` is the way back.
+    """
 
     started = Signal(object, object)
     studied = Signal(object, object)
+    left = Signal()
 
-    def __init__(self, tables: Tables, folder: Path, errands: Errands, consent: Consent) -> None:
+    def __init__(
+        self, tables: Tables, folder: Path, errands: Errands, consent: Consent, changing: bool = False
+    ) -> None:
         super().__init__()
-        self.tables, self._errands, self.settings = tables, errands, None
+        self.tables, self._errands, self.settings, self.gauges = tables, errands, None, None
         tables.setdefault("structure", [{}])
         source = (
             "NI hardware"
@@ -75,7 +76,7 @@ class Setup(QWidget):
             if "bridge" in tables.get("simulation", {})
             else "Simulated tie-rod"
         )
-        titles = [*[source] * ("plugin" not in tables), "Monitoring", *["Temperature and load"] * ("ni" in tables)]
+        titles = [*[source] * ("plugin" not in tables), "Monitoring"]
         named = [("structure.name", "Name", "structure")] * ("ni" not in tables and len(tables["structure"]) == 1)
         self.forms = [Form(title, tables, named * (title == "Monitoring") + _FIELDS[title]) for title in titles]
         if source == "Files":
@@ -90,29 +91,50 @@ class Setup(QWidget):
                 row(label("Tick each accelerometer, and give its sensitivity.", "faint"), None, self.find_devices)
             )
             self.forms[0].rows.addRow(self.channels)
+            self.gauges = Gauges(tables)
+            self.gauges.edited.connect(self._check)
+            hint = label("Tick each thermocouple and load cell, and name its structure.", "faint")
+            self.forms[0].rows.addRow(row(hint, None, button("Add", self.gauges.add_row)))
+            self.forms[0].rows.addRow(self.gauges)
         self.preview, self.problem = Preview(consent), label("", "error", wrap=True)
         self.preview.named.connect(self._name_modes)
         self.folder, self.start = (
             QLineEdit(str(folder)),
-            button("Start monitoring", lambda: self._start(self.started), "primary"),
+            button("Apply" if changing else "Start monitoring", lambda: self._start(self.started), "primary"),
         )
         self.study = button("Study how little sensing is enough", lambda: self._start(self.studied))
-        if "ni" in tables:
-            self.study.hide()
+        self.cancel = button("Cancel", self.left.emit)
+        for part, hidden in (
+            (self.study, changing or "ni" in tables),
+            (self.cancel, not changing),
+            (self.preview, changing),
+        ):
+            if hidden:
+                part.hide()
         scroller = QScrollArea(widgetResizable=True)
         scroller.setFrameShape(QFrame.Shape.NoFrame)
         scroller.setMinimumWidth(470)
         scroller.setWidget(holder(column(*self.forms, None)))
-        where = row(label("Run folder"), (self.folder, 1), button("Choose…", self._choose_folder))
+        where = (
+            row(
+                label(
+                    f"Changes hold from the next record of {folder.name} on. Its history is kept.", "faint", wrap=True
+                )
+            )
+            if changing
+            else row(label("Run folder"), (self.folder, 1), button("Choose…", self._choose_folder))
+        )
         self.setLayout(
             row(
-                (column((scroller, 1), self.problem, where, row((self.start, 1), self.study)), 2),
+                (column((scroller, 1), self.problem, where, row((self.start, 1), self.study, self.cancel)), 2),
                 (self.preview, 3),
                 margin=12,
             )
         )
         self._settle = QTimer(self, singleShot=True, interval=700)
-        self._settle.timeout.connect(lambda: self.settings and self.preview.show_settings(self.settings))
+        self._settle.timeout.connect(
+            lambda: self.settings and not changing and self.preview.show_settings(self.settings)
+        )
         for form in self.forms:
             form.edited.connect(self._check)
         self._check()
@@ -126,7 +148,7 @@ class Setup(QWidget):
 
     def _check(self) -> None:
         try:
-            self.settings, problem = Settings.model_validate(self.tables), ""
+            self.settings, problem = Settings.model_validate(self.tables), self.gauges.problem() if self.gauges else ""
         except ValueError as error:
             self.settings, problem = None, sentence(error)
         for place, text, _ in (field for fields in _FIELDS.values() for field in fields):
@@ -144,18 +166,22 @@ class Setup(QWidget):
         self._check()
 
     def _find_devices(self) -> None:
-        def find() -> list[str]:
+        def find() -> list[list[str]]:
             from ..daq.ni.driver import list_devices
 
-            devices = list_devices(self.tables["ni"].get("server"))
-            slow = ("9211", "9213", "9219", "9237")
-            if not (
-                found := [each for device in devices if not device.product.endswith(slow) for each in device.inputs]
-            ):
+            found: dict[str, list[str]] = {"accelerometer": [], "thermocouple": [], "load": []}
+            for device in list_devices(self.tables["ni"].get("server")):
+                found[_SLOW_MODULES.get(device.product[-4:], "accelerometer")] += device.inputs
+            if not found["accelerometer"]:
                 raise ValueError("The driver sees no input modules. Check the chassis' power and cable.")
-            return found
+            return list(found.values())
 
-        self._errands.run(find, self.channels.offer)
+        def offer(found: list[list[str]]) -> None:
+            assert self.gauges
+            self.channels.offer(found[0])
+            self.gauges.offer(*found[1:])
+
+        self._errands.run(find, offer)
 
     def _choose_folder(self) -> None:
         if name := QFileDialog.getExistingDirectory(self, "An empty folder, or a run to resume"):

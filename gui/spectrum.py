@@ -47,5 +47,5 @@ class Spectrum(Plot):
                 if key in followed
             ]
         )
-        tones = details.found["harmonics_hz"] if details else []
+        tones = details.harmonics_hz if details else []
         self._tones.setData(np.repeat(tones, 3), np.tile([self._span[0], self._span[1], np.nan], len(tones)))

@@ -6,7 +6,8 @@ from PySide6.QtCore import QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from ..monitor.settings.model import Settings, save_settings
+from ..monitor.settings.model import Settings
+from ..monitor.settings.toml import save_settings
 from .background import Command
 from .widgets import button, column, label, row
 
@@ -44,11 +45,11 @@ class Studying(QWidget):
         )
         self.setLayout(row(None, (body, 3), None))
         self._command = Command(self, "study", path, "--out", folder, *["--allow-code"] * bool(settings.code))
-        self._command.said.connect(self._state.setText)
+        self._command.progressed.connect(self._state.setText)
         self._command.ended.connect(self._end)
 
     def finish(self) -> None:
-        self._command.stop(self._report.parent, patience_s=0)
+        self._command.stop(self._report.parent, wait_s=0)
 
     def _end(self, error: str) -> None:
         self._bar.hide()

@@ -6,10 +6,10 @@ from typing import Any
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
-from ..monitor.control.actions import Action
-from ..monitor.control.requests import Request, submit
+from ..monitor.control.requests import submit
 from ..monitor.output.follow import View
-from ..monitor.store.rows import Details, read_details
+from ..monitor.store.events import Action, Request
+from ..monitor.store.rows import Details
 from ..monitor.store.store import Store
 from .alarms import AlarmPanel
 from .background import Errands, Feed
@@ -70,7 +70,7 @@ class Watching(QWidget):
     def act(self, kind: Any, fields: dict[str, Any]) -> None:
         self.ask(Action(kind, self.feed.structure, **fields))
 
-    def ask(self, request: Action | Request) -> None:
+    def ask(self, request: Request) -> None:
         self._errands.run(lambda: submit(self.feed.folder, request), self.said.emit)
 
     def _frame(self) -> None:
@@ -83,8 +83,10 @@ class Watching(QWidget):
             if self._views is None:
                 self._waiting.hide()
                 self.experiment.show_settings(self.feed.settings)
+                for page in (self.live, self.record):  # a table has no samples
+                    self.tabs.setTabVisible(self.tabs.indexOf(page), not self.feed.settings.table)
             self._views = self.feed.views
-            self._choose(self.feed.structure or next(iter(self._views)))
+            self._choose(self.feed.structure if self.feed.structure in self._views else next(iter(self._views)))
         elif self.live.isVisible() and (trace := self.feed.trace):
             if trace is not self._trace:
                 self._trace = trace
@@ -106,6 +108,8 @@ class Watching(QWidget):
             (self.history, self.live, self.record)[self.tabs.currentIndex()].show_view(self.view)
 
     def _pick(self, number: int) -> None:
+        if self.feed.settings and self.feed.settings.table:
+            return
         self.tabs.setCurrentWidget(self.record)
         self.record.pick(min(number, self.view.status.records - 1) if self.view else 0)
 
@@ -113,8 +117,8 @@ class Watching(QWidget):
         if not (view := self.view) or not 0 <= number < view.status.records:
             return
 
-        def read() -> Details:
+        def read() -> Details | None:
             with Store(self.feed.folder) as store:
-                return read_details(store, view.status.structure, number)
+                return store.details(view.status.structure, number)
 
-        self._errands.run(read, lambda details: self.record.show_record(view, number, details))
+        self._errands.run(read, lambda details: details and self.record.show_record(view, number, details))

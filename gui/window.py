@@ -6,17 +6,24 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QSettings, QStandardPaths
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtCore import QSettings, QStandardPaths, QUrl
+from PySide6.QtGui import QCloseEvent, QDesktopServices, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QWidget
 
+from ..monitor.control.adoption import pending_changes
 from ..monitor.control.folder import refuse_occupied
+from ..monitor.control.requests import change_settings, settings_file
+from ..monitor.engine.series import is_table
 from ..monitor.errors import sentence
-from ..monitor.settings.model import Settings, load_settings, save_settings, to_tables
+from ..monitor.settings.model import Settings
 from ..monitor.settings.presets import demo_settings, preset
+from ..monitor.settings.toml import load_settings, replace_settings, save_settings, to_tables
+from ..monitor.store.events import Control
 from ..monitor.store.store import DATABASE, Store
+from . import dialogs
 from .background import Command, Errands
 from .consent import Consent
+from .detecting import Detecting
 from .forms import Tables
 from .menus import Menus
 from .plots import Plot
@@ -35,17 +42,50 @@ class Window(QMainWindow):
         self.errands.failed.connect(self.complain)
         self.consent = Consent(self)
         self.monitor: Command | None = None
+        self._monitored = Path()
         self.page: Any = QWidget()
         self.complaint = label("", "error", wrap=True, bold=True)
         self._complaint = holder(row((self.complaint, 1), button("Dismiss", lambda: self.complain("")), margin=8))
         self._pages = column(self._complaint, (self.page, 1))
         self.setCentralWidget(holder(self._pages))
         self.setAcceptDrops(True)
-        self.menus = Menus(self)
+        self.menus = Menus(self, self.memory)
+        self.menus.chosen.connect(lambda name: self.attempt(self._commands()[name]))
+        self.menus.recalled.connect(lambda name: self.open([name]))
+        self.menus.speed_chosen.connect(lambda speed: self.page.ask(Control("speed", speed)))
         self.resize(1340, 700)
         self.restoreGeometry(self.memory.value("geometry", b""))  # pyright: ignore[reportArgumentType]
         self.go_home()
         self.restyle()
+
+    def _commands(self) -> dict[str, Callable[[], object]]:
+        """What each entry of the menus does."""
+        return {
+            "New": self.go_home,
+            "Open a run": lambda: self.open([dialogs.run_folder(self)]),
+            "Replay a folder": lambda: self.open([dialogs.data_folder(self)]),
+            "Judge a table": lambda: (name := dialogs.table_file(self)) and self.judge(Path(name)),
+            "Load settings": lambda: self.open([dialogs.settings_file(self)]),
+            "Study the example bridge": lambda: self.may_leave() and self.set_up(to_tables(preset("study"))),
+            "Save settings": self._save_settings,
+            "Make the report": self._make_report,
+            "Quit": self.close,
+            "Start": self.resume,
+            "Pause": lambda: self.page.ask(Control("pause")),
+            "Stop": lambda: self.page.ask(Control("stop")),
+            "Acknowledge": lambda: self.page.alarms.acknowledge.click(),
+            "Change settings": self.edit_settings,
+            "Judge again": lambda: self.judge(self.page.feed.folder),
+            "History": lambda: self.page.tabs.setCurrentWidget(self.page.history),
+            "Live": lambda: self.page.tabs.setCurrentWidget(self.page.live),
+            "Record": lambda: self.page.tabs.setCurrentWidget(self.page.record),
+            "Experiment": self._refresh,
+            "Dark theme": self.restyle,
+            "Full screen": lambda: self.showNormal() if self.isFullScreen() else self.showFullScreen(),
+        }
+
+    def _refresh(self) -> None:
+        self.menus.refresh(self.page, bool(self.monitor and self.monitor.running))
 
     def attempt(self, action: Callable[[], object]) -> None:
         try:
@@ -61,7 +101,10 @@ class Window(QMainWindow):
         choices = {
             "Watch the demo": ("A simulated tie-rod is learned, stays healthy, and corrodes.", self.start_demo),
             "NI hardware": ("Monitor accelerometers on an NI chassis.", lambda: self.set_up(to_tables(preset("ni")))),
-            "Replay files": ("TDMS, LVM, MAT, HDF5, CSV, UFF, WAV, NumPy, or zips of them.", self.menus.ask_for_files),
+            "Replay files": (
+                "TDMS, LVM, MAT, HDF5, CSV, UFF, WAV, NumPy, zips, or a table of frequencies.",
+                lambda: self.open(dialogs.data_files(self)),
+            ),
             "Simulate a tie-rod": (
                 "Your own dimensions, with damage when you choose.",
                 lambda: self.set_up(_healthy("tie-rod")),
@@ -70,7 +113,7 @@ class Window(QMainWindow):
                 "Three spans, eight sensors, traffic and frost.",
                 lambda: self.set_up(_healthy("bridge")),
             ),
-            "Open a run": ("An earlier one, or one that a service is writing.", self.menus.ask_for_run),
+            "Open a run": ("An earlier one, or one that a service is writing.", self._commands()["Open a run"]),
         }
         if self.may_leave():
             self._show(
@@ -84,33 +127,77 @@ class Window(QMainWindow):
             return
         try:
             if (paths[0] / DATABASE).exists():
-                Store(paths[0]).__exit__()
+                Store(paths[0]).close()
                 self.watch(paths[0])
             elif paths[0].suffix.lower() == ".toml":
                 self.set_up(to_tables(load_settings(paths[0])), paths[0].with_name(f"{paths[0].stem}-run"))
             elif not paths[0].exists():
                 raise ValueError(f"{paths[0]} does not exist. Check the name and the folder.")
+            elif len(paths) == 1 and is_table(paths[0]):
+                self.judge(paths[0])
             else:
                 self.set_up({"files": {"paths": list(map(str, paths))}, "structure": [{"baseline": 30}]})
             self.menus.remember(paths[0])
         except Exception as error:
             self.complain(sentence(error))
 
-    def set_up(self, tables: Tables, folder: Path | None = None) -> None:
-        home = Path(
-            str(
-                self.memory.value(
-                    "home", QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
-                )
+    def _unused_folder(self) -> Path:
+        documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+        folders = (Path(str(self.memory.value("home", documents)), "modewatch", f"run-{n}") for n in count(1))
+        return next(each for each in folders if not each.exists() and not each.with_suffix(".toml").exists())
+
+    def judge(self, source: Path) -> None:
+        """A table, or a run's stored records again."""
+        if self.may_leave():
+            page = Detecting(source.absolute(), self._unused_folder())
+            page.done.connect(lambda folder: self.open([folder]))
+            self._show(page)
+
+    def edit_settings(self) -> None:
+        folder, path = self.page.feed.folder, settings_file(self.page.feed.folder)
+        page = Setup(to_tables(load_settings(path)), folder, self.errands, self.consent, changing=True)
+        page.left.connect(lambda: self.watch(folder))
+        page.started.connect(lambda settings, _: self.attempt(lambda: self._change(settings, path, folder)))
+        self._show(page)
+
+    def _change(self, settings: Settings, path: Path, folder: Path) -> None:
+        """The run's own settings file is rewritten, so that a service does not bring the old settings back."""
+        if self.consent.ask(settings) and self._agrees(settings, folder, f"They are saved in {path}."):
+            replace_settings(settings, path)
+            self.watch(folder)
+            self.errands.run(lambda: change_settings(folder, path, True), lambda said: self._tell(" ".join(said)))
+
+    def _agrees(self, settings: Settings, folder: Path, more: str = "") -> bool:
+        """Shows what these settings change in a run that exists."""
+        if not (changes := pending_changes(folder, settings)) or not changes.everything:
+            return True
+        text = "\n\n".join(
+            filter(None, ["\n".join(changes.everything[:12]), changes.question, more, "Apply the changes?"])
+        )
+        return dialogs.confirm(self, f"Change {folder.name}", text)
+
+    def _save_settings(self) -> None:
+        settings = self.page.settings if isinstance(self.page, Setup) else self.page.feed.settings
+        if settings is None:
+            raise ValueError("These settings cannot run yet. Correct them first.")
+        if name := dialogs.new_settings_file(self):
+            save_settings(settings, Path(name))
+            self.menus.remember(Path(name))
+
+    def _make_report(self) -> None:
+        if name := dialogs.new_report_file(self):
+            feed = self.page.feed
+            command = Command(self, "report", feed.folder, "--out", name, f"--structure={feed.structure}")
+            command.ended.connect(
+                lambda error: self.complain(error) if error else QDesktopServices.openUrl(QUrl.fromLocalFile(name))
             )
-        )
-        unused = (home / "modewatch" / f"run-{n}" for n in count(1))
-        page = Setup(
-            tables,
-            folder or next(each for each in unused if not each.exists() and not each.with_suffix(".toml").exists()),
-            self.errands,
-            self.consent,
-        )
+            self._tell("Making the report…")
+
+    def _tell(self, text: str) -> None:
+        self.statusBar().showMessage(text, 12_000)
+
+    def set_up(self, tables: Tables, folder: Path | None = None) -> None:
+        page = Setup(tables, folder or self._unused_folder(), self.errands, self.consent)
         page.started.connect(lambda settings, chosen: self.attempt(lambda: self.start(settings, chosen)))
         page.studied.connect(lambda settings, chosen: self.attempt(lambda: self._study(settings, chosen)))
         self._show(page)
@@ -129,7 +216,7 @@ class Window(QMainWindow):
 
     def start(self, settings: Settings, folder: Path) -> None:
         """Saves the settings beside the run folder, and monitors them."""
-        if not self.consent.ask(settings):
+        if not (self.consent.ask(settings) and self._agrees(settings, folder)):
             return
         if not (folder / DATABASE).exists():
             refuse_occupied(folder)
@@ -143,39 +230,33 @@ class Window(QMainWindow):
 
     def watch(self, folder: Path) -> None:
         page = Watching(folder, self.errands)
-        page.changed.connect(self.menus.refresh)
-        page.said.connect(lambda text: self.statusBar().showMessage(text, 8000))
+        page.changed.connect(self._refresh)
+        page.said.connect(self._tell)
         page.splitter.restoreState(self.memory.value("splitter", b""))  # pyright: ignore[reportArgumentType]
         self._show(page)
         self.setWindowTitle(f"{folder.name} - modewatch")
 
     def _launch(self, settings: Path, back: Tables | None = None) -> None:
         """If the run fails before its first record, the set-up page returns with the tables `back`."""
-        page = self.page
+        page, self._monitored = self.page, self.page.feed.folder
 
         def ended(error: str) -> None:
             if error and back and self.page is page and not (page.view and page.view.status.records):
                 self.set_up(back, page.feed.folder)
             self.complain(error)
-            self.menus.refresh()
+            self._refresh()
 
-        self.monitor = Command(self, "run", settings, "--out", page.feed.folder)
+        self.monitor = Command(self, "run", settings, "--out", page.feed.folder, "--yes")
         self.monitor.ended.connect(ended)
-        self.monitor.said.connect(
-            lambda line: (
-                line.startswith(("Skipped", "Recording", "Notice", "The "))
-                and self.statusBar().showMessage(line, 20_000)
-            )
-        )
-        self.menus.refresh()
+        self.monitor.warned.connect(self._tell)
+        self._refresh()
 
     def resume(self) -> None:
         if self.page.view.status.monitor == "paused":
-            self.page.ask({"kind": "resume"})
+            self.page.ask(Control("resume"))
             return
-        origin = self.page.feed.settings.origin  # only it knows whom to notify
-        path = origin if origin and origin.exists() else self.page.feed.folder / "settings.toml"
-        if self.consent.ask(load_settings(path)):
+        settings = load_settings(path := settings_file(folder := self.page.feed.folder))
+        if self.consent.ask(settings) and self._agrees(settings, folder):
             self._launch(path)
 
     def _show(self, page: QWidget) -> None:
@@ -188,12 +269,12 @@ class Window(QMainWindow):
         self.setWindowTitle("modewatch")
         self.complain("")
         self._restyle_plots()
-        self.menus.refresh()
+        self._refresh()
 
     def _finish_page(self) -> None:
         if isinstance(self.page, Watching):
             self.memory.setValue("splitter", self.page.splitter.saveState())
-        if isinstance(self.page, Watching | Setup | Studying):
+        if isinstance(self.page, Watching | Setup | Studying | Detecting):
             self.page.finish()
 
     def restyle(self) -> None:
@@ -222,7 +303,7 @@ class Window(QMainWindow):
             return False
         self.monitor.abandon()
         if box.clickedButton() is stop:
-            self.monitor.stop(self.page.feed.folder, patience_s=30)
+            self.monitor.stop(self._monitored, wait_s=30)
         self.monitor = None
         return True
 
@@ -232,8 +313,7 @@ class Window(QMainWindow):
             self._finish_page()
             self.errands.finish()
             self.memory.setValue("geometry", self.saveGeometry())
-            for name in ("Experiment", "Dark theme"):
-                self.memory.setValue(name, self.menus.actions[name].isChecked())
+            self.menus.save_ticks()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(event.mimeData().hasUrls())

@@ -13,20 +13,22 @@ from typing import Any
 
 import numpy as np
 
-from ..analysis.modal.identification import identify
+from ..analysis.detection.series import LOAD, TEMPERATURE
 from ..analysis.modal.modes import Mode
+from ..analysis.registry import make_method
 from ..analysis.spectra.health import is_clipped
 from ..daq import Block, Channel, Impaired, Impairments, Levels
 from ..daq.impair import chosen_or_all, impair
 from ..daq.records import cut
-from ..monitor.control.folder import difference, refuse_occupied
-from ..monitor.engine.measuring import method_for
+from ..monitor.control.folder import refuse_occupied
 from ..monitor.engine.sources import make_whole
 from ..monitor.engine.workers import Workers
+from ..monitor.settings.changes import differences
 from ..monitor.settings.model import Settings, Watched
+from ..monitor.settings.wiring import Wiring
 from .plan import Cell
 
-FORMAT = 1
+FORMAT = 2
 DATABASE = "study.sqlite"
 Progress = Callable[[str, float | None], None]
 
@@ -49,10 +51,8 @@ def examine(
             part = samples[: cell.samples, list(cell.sensors)]
             part[:, [is_clipped(np.nan_to_num(each)) for each in part.T]] = 0  # as a run would drop them
             usable = np.isfinite(part).mean() > 0.5 and (np.diff(part, axis=0) > 0).any()
-            method = method_for(watched, len(cell.sensors))
-            found[cell] = (
-                list(identify(part, block.rate_hz, method=method, band_hz=watched.band_hz).modes) if usable else []
-            )
+            method = make_method(watched.method, len(cell.sensors))
+            found[cell] = list(method.identify(part, block.rate_hz, watched.band_hz).modes) if usable else []
     return [found[cell] for cell in cells]
 
 
@@ -87,13 +87,10 @@ class Bench:
             mode="json", include={"channels", "method", "band_hz"}
         )
         for found, settings, source in self._db.execute("SELECT * FROM about"):
-            if (
-                changed := "A newer modewatch began this study"
-                if found > FORMAT
-                else difference(json.loads(settings), given)
-            ):
-                raise ValueError(f"{changed}, so its results cannot be reused. Choose a new folder with --out.")
-            self.source = json.loads(source)
+            newer = ["A newer modewatch began this study."] * (found > FORMAT)
+            for changed in newer or differences(json.loads(settings), given):
+                raise ValueError(f"{changed} Its results cannot be reused, so choose a new folder with --out.")
+            self.source = {"conditions": [TEMPERATURE, LOAD]} | json.loads(source)  # format 1 had just these two
             return
         self._read()
         with self._db:
@@ -105,7 +102,7 @@ class Bench:
     def _read(self) -> None:
         settings, watched, records, levels, about = self._settings, self._settings.structure[0], [], None, {}
         self._scratch.mkdir(exist_ok=True)
-        source = make_whole(settings, settings.schedule)
+        source, wiring = make_whole(settings, settings.schedule), Wiring.of(settings, watched)
         for record in cut(Impaired(source, settings.impairments), settings.schedule):
             columns = chosen_or_all(watched.channels, record.channels)
             np.save(self._scratch / f"{len(records)}.npy", samples := record.samples[:, columns].astype(np.float32))
@@ -115,20 +112,18 @@ class Bench:
                 "names": [record.channels[i].name for i in columns],
                 "levels": asdict(levels),
             }
-            records.append(
-                (
-                    record.start,
-                    len(samples),
-                    *(record.slow.get(name, np.nan) for name in (watched.temperature, watched.load)),
-                )
-            )
+            records.append((record.start, len(samples), wiring.conditions(record.slow)))
             self._progress(f"Reading record {len(records)}", source.progress)
         if len(records) < 6:
             raise ValueError(
                 f"A study needs at least 6 records, and the source gave {len(records)}. "
                 "Use shorter records, or more data."
             )
-        self.source = about | {"records": records}
+        names = list({name: None for *_, conditions in records for name in conditions})
+        rows = [
+            (start, length, *(conditions.get(name, np.nan) for name in names)) for start, length, conditions in records
+        ]
+        self.source = about | {"records": rows, "conditions": names}
 
     def modes(self, cells: Iterable[Cell], records: Sequence[int], task: str) -> dict[Cell, list[list[Mode]]]:
         """Each cell's modes in each of these records."""

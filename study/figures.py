@@ -8,7 +8,7 @@ from matplotlib.colors import LinearSegmentedColormap, TwoSlopeNorm
 from matplotlib.figure import Figure
 
 from ..monitor.output.figures import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY
-from .search import Findings, Outcome
+from .findings import Findings, Outcome
 
 _AXES = {"samples": "Samples a record", "bits": "Bits", "SNR": "Signal-to-noise ratio, dB"}
 

@@ -4,10 +4,11 @@ import csv
 from pathlib import Path
 
 from ..monitor.output.figures import render_page
-from ..monitor.output.results import plain
-from ..monitor.settings.model import Settings, to_tables, to_toml
+from ..monitor.plain import plain
+from ..monitor.settings.model import Settings
+from ..monitor.settings.toml import to_tables, to_toml
 from . import figures
-from .search import Findings, Outcome
+from .findings import Findings, Outcome
 
 _SCORES = ("accuracy", "precision", "recall", "f1")
 

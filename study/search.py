@@ -1,23 +1,19 @@
 """The study itself: sensor relevance, sweeps, the joint grid, and the recommendation."""
 
 from collections.abc import Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from dataclasses import replace
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 
-from ..analysis.detection.learned import make_detector
 from ..analysis.detection.series import Series
 from ..analysis.modal.modes import Mode
 from ..analysis.tracking.tracker import Tracker
-from ..daq.model import seconds
-from ..monitor.engine.workers import workers
-from ..monitor.errors import sentence
-from ..monitor.judging.tables import detect
+from ..monitor.judging.tables import baseline_rows, detect
 from ..monitor.settings.model import Settings
 from .bench import Bench, Progress
+from .findings import Findings, Outcome
 from .plan import Cell, Plan, volume_bytes
 
 _HELD_OUT = 3  # every third record is kept from the search
@@ -25,86 +21,23 @@ _PILOT_RECORDS = 12
 _ACCURACY_SLACK = 0.1
 
 
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    """A cell against the unimpaired result. `lost` is the share of records that lack a mode which that one has."""
-
-    cell: Cell
-    bytes_per_record: float
-    rmse_hz: float
-    lost: float
-    frequencies_hz: np.ndarray
-    scores: dict[str, dict[str, float]] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, eq=False)
-class Findings:
-    """`sweeps` are by name, and hold what was varied with its outcome. `confirmed` is on the held-out records."""
-
-    plan: Plan
-    names: list[str]
-    modes_hz: list[float]
-    rate_hz: float
-    samples: int
-    damage_from: int | None
-    reference: Outcome
-    sweeps: dict[str, list[tuple[float, Outcome]]]
-    grid: list[Outcome]
-    front: list[Outcome]
-    recommended: Outcome | None
-    confirmed: Outcome | None
-
-    def passes(self, outcome: Outcome) -> bool:
-        return outcome.rmse_hz <= self.plan.rmse_limit_hz and outcome.lost <= self.plan.lost_limit
-
-
-def run_study(
-    settings: Settings,
-    folder: Path | str,
-    jobs: int = 1,
-    scheduler: str | None = None,
-    progress: Progress = lambda text, done: None,
-) -> Findings:
-    """Studies the first structure, and writes the report, the numbers and the recommended settings to `folder`."""
-    from .output import write_output
-
-    try:
-        plan = Plan.model_validate(settings.study or {})
-    except ValueError as error:
-        raise ValueError(f"study: {sentence(error)}") from None
-    if (
-        settings.ni
-        or settings.simulation
-        and not settings.simulation.duration
-        or settings.files
-        and settings.files.watch
-    ):
-        raise ValueError("A study needs a source that ends: files, a run's recording, or a simulation with a duration.")
-    for name in plan.detectors:
-        make_detector(name)
-    with workers(jobs, scheduler) as pool, closing(Bench(settings, Path(folder), pool, progress)) as bench:
-        bench.open()
-        findings = _Search(settings, plan, bench, progress).run()
-        write_output(findings, settings, Path(folder))
-        bench.tidy()
-    return findings
-
-
-class _Search:
+class Search:
     def __init__(self, settings: Settings, plan: Plan, bench: Bench, progress: Progress) -> None:
         self._plan, self._bench, self._watched, self._progress = plan, bench, settings.structure[0], progress
-        self._time, lengths, self._temperature, self._load = np.array(bench.source["records"]).T
+        time, lengths, *conditions = np.array(bench.source["records"]).T
+        self._records = replace(
+            Series.of(np.zeros((len(time), 0)), time=time),
+            conditions=dict(zip(bench.source["conditions"], conditions, strict=True)),
+        )
         self._length, self._everything = int(np.median(lengths)), Cell(tuple(range(len(bench.source["names"]))))
         self._all = list(range(len(lengths)))
         self._searched = [each for each in self._all if (each + 1) % _HELD_OUT]
         baseline = self._watched.baseline
-        self._baseline = (
-            baseline if isinstance(baseline, int) else int(np.sum(self._time - self._time[0] < seconds(baseline)))
-        )
+        self._baseline = baseline if isinstance(baseline, int) else baseline_rows(self._records, baseline)
         self._onset = plan.damage_from
         if self._onset is None and settings.simulation and settings.simulation.damage:
             start = settings.simulation.start.timestamp() + min(each.start for each in settings.simulation.damage)
-            self._onset = int(np.searchsorted(self._time, start)) if self._time[-1] >= start else None
+            self._onset = int(np.searchsorted(time, start)) if time[-1] >= start else None
         if self._onset is not None and not self._baseline <= self._onset < len(lengths):
             raise ValueError(
                 f"Damage starts at record {self._onset} of {len(lengths)}, but must "
@@ -204,7 +137,7 @@ class _Search:
         )
 
     def _score(self, frequencies_hz: np.ndarray, std_hz: np.ndarray) -> dict[str, dict[str, float]]:
-        series, scores = Series.of(frequencies_hz, std_hz, self._temperature, self._load, self._time), {}
+        series, scores = replace(self._records, frequencies_hz=frequencies_hz, std_hz=std_hz), {}
         for name in dict.fromkeys((*self._plan.detectors, self._watched.detector)):
             with suppress(ValueError):  # too few of the baseline's records still show the modes
                 scores[name] = detect(series, self._baseline, name).score(self._onset or 0)

@@ -12,6 +12,7 @@ import pytest
 from hypothesis import settings
 from modewatch.cli import app
 from modewatch.monitor.control.requests import leave
+from modewatch.monitor.store.events import Control
 from modewatch.sim.chassis import Chassis, serve
 from threadpoolctl import threadpool_limits
 from typer.testing import CliRunner
@@ -106,7 +107,7 @@ class Cli:
                     time.sleep(0.01)
                 script()
             finally:
-                leave(words[-1], {"kind": "stop"})
+                leave(words[-1], Control("stop"))
 
         with ThreadPoolExecutor(1) as thread:
             played = thread.submit(play)

@@ -31,7 +31,7 @@ class EnvironmentDetector(Detector):
     """
 
     memory = WINDOWS[-1] + _LINGERING
-    patience = (2, 24)
+    persistence = (2, 24)
     clearing_share = 0.65
     allows_nan = True
 
@@ -142,7 +142,9 @@ class EnvironmentDetector(Detector):
         return self.assess(Series.of(frequencies_hz, **conditions)).score
 
     def _believed(self, series: Series) -> Series:
-        return replace(series, **{name: gauge.believed(getattr(series, name)) for name, gauge in self.gauges_.items()})
+        return replace(
+            series, conditions={name: each.believed(series.condition(name)) for name, each in self.gauges_.items()}
+        )
 
     def _stiffness(self, series: Series) -> tuple[Floats, Floats]:
         """Half the relative change of each squared frequency, which is linear in load, and its variance."""

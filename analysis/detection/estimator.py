@@ -15,7 +15,7 @@ class Detector(OutlierMixin, BaseEstimator):
     """Rows are records and columns are frequencies. A lower `score_samples` is stranger, as in scikit-learn."""
 
     offset_: float
-    patience = (1, 1)  # records in a row that raise an alarm, and that clear it
+    persistence = (1, 1)  # records in a row that raise an alarm, and that clear it
     allows_nan = False
 
     @abstractmethod

@@ -1,7 +1,7 @@
-"""Detectors by name, and one way to drive them all."""
+"""One way to drive every detector."""
 
-import pkgutil
-from dataclasses import dataclass
+import inspect
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,58 +9,31 @@ import numpy as np
 from ..arrays import Floats
 from .series import MIN_BASELINE, Assessment, Series
 
-DETECTORS = {
-    "default": "modewatch.analysis.detection.detector:EnvironmentDetector",
-    "msd": "modewatch.analysis.papers.rod_detector:MahalanobisDetector",
-    "pca": "modewatch.analysis.papers.bridge_detectors:PCADetector",
-    "kpca": "modewatch.analysis.papers.bridge_detectors:KernelPCADetector",
-    "gmm": "modewatch.analysis.papers.bridge_detectors:MixtureDetector",
-    "occnn": "modewatch.analysis.occnn:OCCNN",
-    "occnn2": "modewatch.analysis.occnn:OCCNN2",
-}
+_SILENCE = 10  # times a detector's memory
 
 
-def make_detector(name: str) -> Any:
-    """A new detector, by one of our names or as `module:Class` for any scikit-learn outlier estimator."""
-    if ":" not in name and name.lower() not in DETECTORS:
-        raise ValueError(f"There is no detector {name!r}. Choose from {', '.join(DETECTORS)}, or give module:Class.")
-    try:
-        kind = pkgutil.resolve_name(DETECTORS.get(name.lower(), name))
-        if isinstance(kind, type) and all(hasattr(kind, method) for method in ("fit", "score_samples")):
-            return kind()
-    except (ImportError, AttributeError, TypeError) as error:
-        raise ValueError(f"The detector {name!r} cannot be loaded: {error}.") from error
-    raise ValueError(f"{name!r} is no detector. Name a scikit-learn outlier estimator that has score_samples.")
-
-
-@dataclass(frozen=True, eq=False)
 class Learned:
-    """A fitted detector. One without an `assess` method sees complete rows only, and one row at a time."""
+    """A detector that is fitted to a baseline, and then given the records in order.
 
-    detector: Any
-    reference_hz: Floats
+    One without an `assess` method sees complete rows only, and one row at a time.
+    """
 
-    @classmethod
-    def fit(cls, detector: Any, baseline: Series) -> "Learned":
+    def __init__(self, detector: Any, baseline: Series) -> None:
         known = np.isfinite(baseline.frequencies_hz)
-        if hasattr(detector, "assess"):
-            conditions = {name: values for name, values in vars(baseline).items() if name != "frequencies_hz"}
-            detector.fit(baseline.frequencies_hz, **conditions)
-        elif (complete := int(known.all(axis=1).sum())) < MIN_BASELINE or not known.size:
-            raise ValueError(f"The baseline has {complete} records with every mode. Give it at least {MIN_BASELINE}.")
-        else:
-            detector.fit(baseline.frequencies_hz[known.all(axis=1)])
-        return cls(detector, np.nansum(baseline.frequencies_hz, axis=0) / np.maximum(known.sum(axis=0), 1))
+        self.detector, self._recent = detector, baseline[:0]
+        self.reference_hz = np.nansum(baseline.frequencies_hz, axis=0) / np.maximum(known.sum(axis=0), 1)
+        if not hasattr(detector, "assess"):
+            baseline = baseline[known.all(axis=1)]
+            if len(baseline) < MIN_BASELINE or not known.size:
+                raise ValueError(
+                    f"The baseline has {len(baseline)} records with every mode. Give it at least {MIN_BASELINE}."
+                )
+        _call(detector.fit, baseline)
 
     @property
-    def memory(self) -> int:
-        """How many earlier rows a verdict needs."""
-        return getattr(self.detector, "memory", 0)
-
-    @property
-    def patience(self) -> tuple[int, int]:
+    def persistence(self) -> tuple[int, int]:
         """How many records in a row raise an alarm, and how many clear it."""
-        return getattr(self.detector, "patience", (3, 12))
+        return getattr(self.detector, "persistence", (3, 12))
 
     @property
     def clearing_share(self) -> float:
@@ -70,11 +43,39 @@ class Learned:
     def smallest_change_hz(self) -> list[float]:
         return list(getattr(self.detector, "smallest_change_hz", list)())
 
-    def assess(self, series: Series, first: int = 0) -> Assessment:
+    def recall(self, past: Series) -> None:
+        """Takes note of records that have been judged, as far as later verdicts depend on them.
+
+        A detector's `memory` counts the records that it can use, so those that lack something do not use it up.
+        """
+        if memory := getattr(self.detector, "memory", 0):
+            recent = Series.join([self._recent, past])
+            # A gauge that has been silent for long may yet return, but must not make every record cost more.
+            counted = [each for each in recent.conditions.values() if np.isfinite(each[-_SILENCE * memory :]).any()]
+            complete = np.all([np.isfinite(recent.frequencies_hz).any(axis=1), *map(np.isfinite, counted)], axis=0)
+            first = np.flatnonzero(complete)[-memory] if complete.sum() >= memory else 0
+            self._recent = recent[first:]
+
+    def assess(self, series: Series) -> Assessment:
+        """The next records. Their verdicts are the same however many are given at once."""
         if hasattr(self.detector, "assess"):
-            return self.detector.assess(series, first)
-        rows = series.frequencies_hz[first:]
-        index, complete = np.full(len(rows), np.nan), np.isfinite(rows).all(axis=1)
+            verdict = self.detector.assess(Series.join([self._recent, series]), len(self._recent))
+            self.recall(series)
+            return verdict
+        index, complete = np.full(len(series), np.nan), np.isfinite(series.frequencies_hz).all(axis=1)
         if complete.any():
-            index[complete] = -self.detector.score_samples(rows[complete])
-        return Assessment.plain(index, -float(np.ravel(self.detector.offset_)[0]), rows - self.reference_hz)
+            index[complete] = -_call(self.detector.score_samples, series[complete])
+        threshold = -float(np.ravel(self.detector.offset_)[0])
+        return Assessment.plain(index, threshold, series.frequencies_hz - self.reference_hz)
+
+
+def _call(method: Callable[..., Any], series: Series) -> Floats:
+    """Gives a method the frequencies, and whichever other columns it accepts as keywords.
+
+    scikit-learn's own `**keywords` are for its nested estimators, and take none.
+    """
+    given, parameters = series.keywords(), inspect.signature(method).parameters
+    takes_all = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    if not takes_all or method.__module__.startswith("sklearn."):
+        given = {name: values for name, values in given.items() if name in parameters}
+    return method(series.frequencies_hz, **given)

@@ -11,7 +11,7 @@ _LEARNED_AFTER = 5
 
 
 @dataclass(frozen=True)
-class Vitals:
+class Health:
     """One channel in one record. `floor` is its median spectral density, `contrast` the highest over that."""
 
     rms: float
@@ -33,19 +33,19 @@ def is_clipped(samples: NDArray[np.floating]) -> bool:
     return False
 
 
-def vitals(samples: NDArray[np.floating], density: Floats, averages: float) -> Vitals:
+def channel_health(samples: NDArray[np.floating], density: Floats, averages: float) -> Health:
     """From a channel's samples, and its spectral density made of so many averages."""
     probe = samples[:: 1 + len(samples) // 32_768].astype(float)
     total, probe = len(probe), probe[np.isfinite(probe)]
     if 2 * len(probe) < total or not density.any():
-        return Vitals(0.0, 0.0, 1.0, flat=True, stuck=True, clipped=False)
+        return Health(0.0, 0.0, 1.0, flat=True, stuck=True, clipped=False)
     rms, clipped = float(probe.std()), is_clipped(probe)
     changes = np.flatnonzero(np.diff(probe))
     stuck = np.diff(changes, prepend=0, append=len(probe)).max() > len(probe) / 2
     inner = density[len(density) // 200 + 3 : int(0.8 * len(density))]
     floor = max(float(np.median(inner)), 1e-300)
     contrast = float(inner.max()) / floor
-    return Vitals(rms, floor, contrast, contrast < (1 + 3.5 / np.sqrt(averages)) ** 2 + 0.2, bool(stuck), bool(clipped))
+    return Health(rms, floor, contrast, contrast < (1 + 3.5 / np.sqrt(averages)) ** 2 + 0.2, bool(stuck), bool(clipped))
 
 
 @dataclass
@@ -55,7 +55,7 @@ class Sensor:
     usual: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0])
     seen: int = 0
 
-    def fault(self, now: Vitals, shows_modes: bool) -> str | None:
+    def fault(self, now: Health, shows_modes: bool) -> str | None:
         """What is wrong with it in this record, if anything. `shows_modes` says it is known to see some."""
         if now.stuck:
             return "is stuck at one value"

@@ -1,6 +1,6 @@
 """Following modes from record to record.
 
-The environment moves all modes at once, each by its own *lean* times one common shift. So the shift that
+The environment moves all modes at once, each by its own *sensitivity* times one common shift. So the shift that
 explains the most modes is found first, and then modes go to tracks by frequency, shape, damping and level.
 Every mode seen gets a track, so that one that comes and goes is not mistaken for its neighbour.
 """
@@ -10,15 +10,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from ..arrays import Floats
-from ..modal.modes import Mode, mac
+from ..modal.modes import Mode
 
 MOST_FOLLOWED = 16
 _CLUTTER = 3.0  # stray modes for each unit of log frequency
 _SHIFT = 0.01
-_LEAST_SCATTER = 0.001
+_LEAST_SCATTER, _UNSEEN_SCATTER = 0.001, 0.03
 _ESTABLISHED_HITS = 8
 _REFIND_HITS = 3
 _REPLACED_AFTER = 6
@@ -27,16 +26,16 @@ _MEMORY = 0.1
 
 @dataclass
 class Track:
-    """`place`, `damping` and `level` are logarithms. `scatter` is that of `place` about the common shift."""
+    """`scatter` is that of `log_frequency` about the common shift. `shape` and `log_rms` are NaN where unknown."""
 
     id: int
-    place: float
-    lean: float
+    log_frequency: float
+    sensitivity: float
     scatter: float = 0.012
     shape: list[float] = field(default_factory=list)
-    damping: float = 0.0
-    level: float = 0.0
-    lean_weight: float = 1e-4
+    log_damping: float = 0.0
+    log_rms: float = 0.0
+    sensitivity_weight: float = 1e-4
     hits: int = 0
     age: int = 0
     missing: int = 0
@@ -46,18 +45,27 @@ class Track:
         """The share of records that showed it, up to its last sighting."""
         return self.hits / max(1, self.age - self.missing)
 
+    @property
+    def rewired(self) -> bool:
+        """Whether it was last seen by other sensors, so that its level is unknown and its shape only a hint."""
+        return bool(np.isnan(self.log_rms))
+
     def see(self, mode: Mode, shift: float, teach: bool) -> None:
-        miss, variance = (np.log(mode.frequency_hz) - self.place, (mode.frequency_std_hz / mode.frequency_hz) ** 2)
+        miss, variance = (
+            np.log(mode.frequency_hz) - self.log_frequency,
+            (mode.frequency_std_hz / mode.frequency_hz) ** 2,
+        )
         pace = max(_MEMORY, 1 / (self.hits + 1))
         if self.hits and teach:
-            self.lean_weight = 0.99 * self.lean_weight + shift**2
-            self.lean += shift * miss / (self.lean_weight + 100 * self.scatter**2)
+            self.sensitivity_weight = 0.99 * self.sensitivity_weight + shift**2
+            self.sensitivity += shift * miss / (self.sensitivity_weight + 100 * self.scatter**2)
             self.scatter = max(_LEAST_SCATTER, np.sqrt(self.scatter**2 + pace * (miss**2 - self.scatter**2)))
-        self.place += miss * (max(0.3, self.scatter**2 / (self.scatter**2 + variance)) if teach else 1)
-        old = np.array(self.shape) if self.shape else mode.shape
+        self.log_frequency += miss * (max(0.3, self.scatter**2 / (self.scatter**2 + variance)) if teach else 1)
+        old = np.array(self.shape) if self.shape and not self.rewired else mode.shape
         self.shape = (old + pace * (mode.shape * np.sign(mode.shape @ old) - old)).tolist()
-        self.damping += pace * (np.log(mode.damping_ratio) - self.damping)
-        self.level += pace * (np.log(mode.rms) - self.level)
+        self.log_damping += pace * (np.log(mode.damping_ratio) - self.log_damping)
+        log_rms = float(np.log(mode.rms))
+        self.log_rms = log_rms if self.rewired else self.log_rms + pace * (log_rms - self.log_rms)
         self.hits, self.missing = self.hits + 1, 0
 
 
@@ -72,9 +80,29 @@ class Tracker:
     first_records: list[list[float]] = field(default_factory=list)  # for the bridge paper's tracker
 
     def name(self, frequencies_hz: Sequence[float]) -> None:
-        """Follows the modes near these frequencies, and no others."""
-        self.followed = [self._add(hz, min(frequencies_hz), 0.03).id for hz in sorted(frequencies_hz)]
+        """Follows the modes near these frequencies, and no others. One that has a track keeps it."""
+        free, kept = list(self.tracks), []
+        for hz in sorted(frequencies_hz):
+            near = [t for t in free if abs(t.log_frequency - np.log(hz)) < _UNSEEN_SCATTER]
+            track = min(
+                near, key=lambda t: (t.id not in self.followed, abs(t.log_frequency - np.log(hz))), default=None
+            )
+            free = [t for t in free if t is not track]
+            kept.append(track or self._add(hz, min(frequencies_hz), _UNSEEN_SCATTER))
+        self.tracks, self.followed, self.first_records = kept, [track.id for track in kept], []
         self.named = bool(self.followed)
+
+    def rewire(self, was: Sequence[int | None]) -> None:
+        """Goes on with other sensors. `was` has each one's earlier place in the shapes, or None if it is new."""
+        for track in self.tracks:
+            track.shape = [np.nan if place is None else track.shape[place] for place in was] if track.shape else []
+            track.log_rms = np.nan
+
+    def restart(self) -> None:
+        """Keeps only where the followed modes are, as after a repair."""
+        self.tracks = [
+            Track(t.id, t.log_frequency, t.sensitivity, _UNSEEN_SCATTER) for t in self.tracks if t.id in self.followed
+        ]
 
     def update(
         self, modes: Sequence[Mode], learning: bool, trusted: NDArray[np.bool_] | None = None
@@ -85,7 +113,7 @@ class Tracker:
         unlike = self._unlikeness(modes, trusted)
         shift, pairs = self._match(modes, unlike)
         for track in self.tracks:
-            track.place += track.lean * shift
+            track.log_frequency += track.sensitivity * shift
             track.age, track.missing = track.age + 1, track.missing + 1
         found = {}
         for index, mode in enumerate(modes):
@@ -100,12 +128,12 @@ class Tracker:
         return found
 
     def _add(self, frequency_hz: float, lowest_hz: float, scatter: float = Track.scatter) -> Track:
-        """A new track, which leans as its nearest steady neighbour does, or else as a tensioned beam's would."""
-        place = float(np.log(frequency_hz))
+        """A new track, as sensitive as its nearest steady neighbour, or else as a tensioned beam's mode."""
+        log_frequency = float(np.log(frequency_hz))
         steady = [track for track in self.tracks if track.hits >= _ESTABLISHED_HITS]
-        nearest = min(steady, key=lambda track: abs(track.place - place), default=None)
-        lean = nearest.lean if nearest else (frequency_hz / lowest_hz) ** -0.4
-        self.tracks.append(Track(self.next_id, place, lean, scatter))
+        nearest = min(steady, key=lambda track: abs(track.log_frequency - log_frequency), default=None)
+        sensitivity = nearest.sensitivity if nearest else (frequency_hz / lowest_hz) ** -0.4
+        self.tracks.append(Track(self.next_id, log_frequency, sensitivity, scatter))
         self.next_id += 1
         return self.tracks[-1]
 
@@ -113,11 +141,16 @@ class Tracker:
         """How little each mode resembles each track apart from frequency, in log likelihood."""
         shapes = np.array([mode.shape for mode in modes])
         known = np.array([track.shape or shapes[0] for track in self.tracks]).reshape(-1, shapes.shape[1])
-        use = slice(None) if trusted is None else trusted
-        own = np.array([(t.damping, t.level, t.hits > 0) for t in self.tracks]).reshape(-1, 3)
+        use = np.isfinite(known) & (True if trusted is None else trusted)
+        known = np.where(use, known, 0)
+        norms = (known**2).sum(axis=1, keepdims=True) * (use @ shapes.T**2)
+        mac = np.where(use.any(axis=1, keepdims=True), (known @ shapes.T) ** 2 / np.maximum(norms, 1e-300), 1)
+        own = np.array([(t.log_damping, t.log_rms, t.hits > 0) for t in self.tracks]).reshape(-1, 3)
         damping = own[:, :1] - np.log([mode.damping_ratio for mode in modes])
-        level = own[:, 1:2] - np.log([mode.rms for mode in modes])
-        cost = 8 * (1 - mac(known[:, use], shapes[:, use])) + np.minimum(damping**2, 3) + np.minimum(level**2 / 2, 6)
+        level = np.nan_to_num(own[:, 1:2] - np.log([mode.rms for mode in modes]))
+        cost = (
+            np.where(np.isnan(own[:, 1:2]), 1, 8) * (1 - mac) + np.minimum(damping**2, 3) + np.minimum(level**2 / 2, 6)
+        )
         # A named mode that was never seen prefers the strongest one near it.
         return np.where(own[:, 2:] > 0, cost, np.minimum((level - level.min(initial=np.inf)) / 2, 1.5))
 
@@ -125,30 +158,32 @@ class Tracker:
         """The common shift, and the track (by position) of each mode that has one."""
         if not self.tracks:
             return 0.0, {}
-        table = [(t.place, t.lean, t.scatter, t.missing, (t.hits + 1) / (t.age + 2)) for t in self.tracks]
-        place, lean, scatter, missing, chance = np.array(table).T[..., None]
+        table = [
+            (t.log_frequency, t.sensitivity, t.scatter, t.missing, (t.hits + 1) / (t.age + 2)) for t in self.tracks
+        ]
+        log_frequency, sensitivity, scatter, missing, chance = np.array(table).T[..., None]
         chance = np.where([[t.id in self.followed] for t in self.tracks], np.maximum(chance, 0.8), chance).clip(
             max=0.97
         )
-        offsets = np.log([mode.frequency_hz for mode in modes]) - place
+        offsets = np.log([mode.frequency_hz for mode in modes]) - log_frequency
         noise = np.array([(mode.frequency_std_hz / mode.frequency_hz) ** 2 for mode in modes])
         variance = scatter**2 * (1 + 0.3 * np.minimum(missing, 10)) + noise
 
         def gains(shifts: Floats) -> Floats:
-            moved = lean * shifts[:, None, None]
+            moved = sensitivity * shifts[:, None, None]
             spread = variance + (0.1 * moved) ** 2
             density = 0.375 / np.sqrt(spread) * (1 + (offsets - moved) ** 2 / spread / 4) ** -2.5
             return np.log(density / _CLUTTER * chance / (1 - chance)) - unlike + 0.5
 
-        proposals = offsets / np.maximum(lean, 0.1)
+        proposals = offsets / np.maximum(sensitivity, 0.1)
         best = np.argsort((unlike - 3 * chance + 10 * np.abs(proposals)).ravel())[:24]
         shifts = np.append(proposals.ravel()[best].clip(-0.5, 0.5), 0.0)
         support = gains(shifts).max(axis=2).clip(0).sum(axis=1) - np.log1p((shifts / _SHIFT) ** 2)
         gain = gains(shifts[[support.argmax()]])[0].clip(0)
-        rows, columns = linear_sum_assignment(gain, maximize=True)
+        rows, columns = _assign(-gain)
         rows, columns = rows[gain[rows, columns] > 0], columns[gain[rows, columns] > 0]
-        weights = lean[rows, 0] / variance[rows, columns]
-        shift = weights @ offsets[rows, columns] / (weights @ lean[rows, 0] + 1 / (5 * _SHIFT) ** 2)
+        weights = sensitivity[rows, 0] / variance[rows, columns]
+        shift = weights @ offsets[rows, columns] / (weights @ sensitivity[rows, 0] + 1 / (5 * _SHIFT) ** 2)
         return float(shift), dict(zip(columns.tolist(), rows.tolist(), strict=True))
 
     def _refind(self, found: dict[int, Mode], trusted: NDArray[np.bool_] | None) -> None:
@@ -163,10 +198,13 @@ class Tracker:
             return
         cost = self._unlikeness([found[t.id] for t in new], trusted)[[self.tracks.index(t) for t in lost]]
         cost += [
-            [((n.place - t.place) / 0.15) ** 2 + 99 * (n.age > t.missing + 1 or n.presence < 0.7) for n in new]
+            [
+                ((n.log_frequency - t.log_frequency) / 0.15) ** 2 + 99 * (n.age > t.missing + 1 or n.presence < 0.7)
+                for n in new
+            ]
             for t in lost
         ]
-        for row, column in zip(*linear_sum_assignment(np.minimum(cost, 9)), strict=True):
+        for row, column in zip(*_assign(np.minimum(cost, 9)), strict=True):
             if cost[row, column] < 4:
                 self.tracks.remove(new[column])
                 found[lost[row].id] = found.pop(new[column].id)
@@ -176,7 +214,7 @@ class Tracker:
     def replaced(self) -> tuple[list[int], list[float]]:
         """Dependable tracks that went silent, and the frequencies of strong modes that came then, too far off."""
         sharp = [
-            t for t in self.tracks if t.hits >= _REPLACED_AFTER and t.presence >= 0.85 and t.damping < np.log(0.03)
+            t for t in self.tracks if t.hits >= _REPLACED_AFTER and t.presence >= 0.85 and t.log_damping < np.log(0.03)
         ]
         pairs = [
             (old, new)
@@ -187,9 +225,9 @@ class Tracker:
             and new.id not in self.followed
             and abs(new.age - old.missing) <= 1
             and new.missing < 3
-            and abs(new.level - old.level) < 1
+            and abs(new.log_rms - old.log_rms) < 1
         ]
-        return sorted({old.id for old, _ in pairs}), sorted({float(np.exp(new.place)) for _, new in pairs})
+        return sorted({old.id for old, _ in pairs}), sorted({float(np.exp(new.log_frequency)) for _, new in pairs})
 
     def _choose(self) -> None:
         age = max(track.age for track in self.tracks)
@@ -197,4 +235,10 @@ class Tracker:
         # One that merely faded for a while before it vanished is dropped; a steady one is missed.
         grown = [t for t in grown if t.missing < 6 or t.hits >= 12 and t.presence > 0.85]
         steady = [t for t in grown if t.presence >= 0.75] or [t for t in grown if t.presence >= 0.4]
-        self.followed = [t.id for t in sorted(steady, key=lambda track: track.place)[:MOST_FOLLOWED]]
+        self.followed = [t.id for t in sorted(steady, key=lambda track: track.log_frequency)[:MOST_FOLLOWED]]
+
+
+def _assign(cost: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    from scipy.optimize import linear_sum_assignment  # slow to import, and reading a run's state needs none of it
+
+    return linear_sum_assignment(cost)

@@ -84,7 +84,12 @@ class DataFile:
         ]:
             self.notes.append(f"Not taken as vibration: {', '.join(dict.fromkeys(left))}.")
         self._columns = columns
-        self._slow = {role: roles.index(role) for role in ("temperature", "load") if role in roles}
+        # The first thermometer and the first load cell go by those words, and other conditions by their own names.
+        self._slow = {
+            role if role != "other" and roles.index(role) == i else label.name: i
+            for i, (role, label) in enumerate(zip(roles, dataset.labels, strict=True))
+            if role in ("temperature", "load") or role == "other" and label.is_condition
+        }
         self.labels = [
             type(label)(label.name, label.unit or how.unit) for label in (dataset.labels[i] for i in columns)
         ]
@@ -188,10 +193,10 @@ class DataFile:
 
     def _slow_means(self, rows: NDArray[Any]) -> dict[str, float]:
         means = dict(self._dataset.slow)
-        for role, column in self._slow.items():
+        for name, column in self._slow.items():
             factor, offset, _ = self._dataset.labels[column].to_si()
             if (known := rows[np.isfinite(rows[:, column]), column]).size:
-                means[role] = float(known.mean() * factor + offset)
+                means[name] = float(known.mean() * factor + offset)
         return means
 
     def _clock(self, roles: list[Role], head: NDArray[np.float64], how: Reading) -> Clock | None:

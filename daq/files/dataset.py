@@ -71,7 +71,7 @@ class Dataset:
             (lower[key] for key in ("start", "start_time", "starttime", "t0", "timestamp") if key in lower), None
         )
         scalars = {key: value for key, value in fields.items() if np.ndim(value) == 0}
-        slow = {key: float(lower[key]) for key in ("temperature", "load") if isinstance(lower.get(key), int | float)}
+        slow = {key: float(x) for key, x in lower.items() if isinstance(x, int | float) and Label(key).is_condition}
         return cls(name, array.shape[along], labels, rows, stated_rates(scalars), start, slow=slow)
 
     def stretched_to(self, other: "Dataset") -> Self | None:

@@ -26,6 +26,7 @@ _ROLES: dict[Role, str] = {
     r"status|labels?|state|damaged?|score|threshold"
     r"|std|sigma|damping|zeta|dp ?\d\w*|gyro\w*|latitude|longitude",
 }
+_WEATHER = r"humidity|rh|wind|pressure|rain\w*|radiation|traffic"
 _SECONDS = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3, "millis": 1e-3, "us": 1e-6, "μs": 1e-6, "micros": 1e-6}
 _SECONDS |= {
     "ns": 1e-9,
@@ -98,6 +99,11 @@ class Label:
         if named is None and unit in _NEWTONS:
             return "load"
         return named or ("time" if unit in _SECONDS else "signal")
+
+    @property
+    def is_condition(self) -> bool:
+        """Whether it names something slow that may move a structure's frequencies."""
+        return self.role in ("temperature", "load") or bool(re.search(rf"(?<!\w)({_WEATHER})(?!\w)", _words(self.name)))
 
     @property
     def is_frequency(self) -> bool:

@@ -40,6 +40,11 @@ class Table:
         wordy = numbers(first, layout.decimal)[1] & ~first.str.contains(r"^\d|\d:\d\d|\d{4}$").to_numpy(bool)
         return cls(layout, cells[~wordy] if wordy.mean() < 0.5 else cells, timezone)
 
+    @staticmethod
+    def headings(path: Path) -> Sequence[Label]:
+        with about(path), ExitStack() as stack:
+            return sniff(as_text(path, stack)).labels
+
     @cached_property
     def _numbers(self) -> list[tuple[Any, Any]]:
         return [
@@ -59,6 +64,10 @@ class Table:
         if label.name.casefold() == "t" and not label.unit and not counts:
             return "temperature"
         return "counter" if label.role == "signal" and counts and np.ptp(known) > 0.2 * abs(known[0]) else label.role
+
+    def is_numeric(self, column: int) -> bool:
+        values, wordy = self._numbers[column]
+        return bool(np.isfinite(values).any() and not wordy.any())
 
     def having(self, role: Role) -> list[int]:
         return [column for column in range(len(self.layout.labels)) if self.role(column) == role]

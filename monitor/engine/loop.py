@@ -3,37 +3,42 @@
 import threading
 import time
 from collections.abc import Callable, Iterable
-from contextlib import closing
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from ...daq import Block, Cutter, Gap, Idle, Impaired, Levels, Paced, Played, Record, Skipped, Source
 from ...daq.model import DAY_S
-from ...daq.recording import Recorder, Recording
+from ...daq.recording import RECORDING, Recorder, Recording
 from ...daq.source import TICK_S, Threaded
+from ..control.adoption import adopt, require_agreement
 from ..control.folder import claim
-from ..control.requests import Desk
+from ..control.requests import Handler
 from ..judging.alarms import DISK, OVERDUE, SOURCE
-from ..output.live import Publisher
-from ..output.notices import Courier
+from ..output.notices import Notifier, targets
+from ..output.samples import Publisher
 from ..output.status import statuses
-from ..settings.model import Settings, to_toml
-from ..store.store import Store
+from ..settings.changes import compare
+from ..settings.model import Settings
+from ..settings.toml import load_settings, to_toml
+from ..store.events import Action
+from ..store.store import Pulse, Store
 from .controls import Controls
-from .pipeline import Pipeline, Update
+from .pipeline import Pipeline, Update, check_detectors
 from .retention import prune
-from .sources import earlier_events, make_source
+from .sources import history_of, make_source
 from .watchdog import Watchdog
 from .workers import Workers, workers
 
-RECORDING = "recording"
 _PULSE_S = 5.0
 
 
 class Monitor:
-    """Monitors the source in `settings`, or the one given, into `folder`. A folder begun earlier is resumed."""
+    """Monitors the source in `settings`, or the one given, into `folder`. A folder begun earlier is resumed.
+
+    If its settings were others, the change is dated and logged. One that costs a baseline must be `agreed` to.
+    """
 
     def __init__(
         self,
@@ -42,84 +47,99 @@ class Monitor:
         jobs: int = 1,
         source: Source | None = None,
         scheduler: str | None = None,
+        agreed: bool = False,
     ) -> None:
-        self.settings, self.folder, self.jobs, self.source, self.scheduler = (
-            settings,
-            Path(folder),
-            jobs,
-            source,
-            scheduler,
-        )
-        self.stopping = threading.Event()
+        self.settings, self.folder, self.source, self.agreed = settings, Path(folder), source, agreed
+        self.jobs, self.scheduler, self.stopping = jobs, scheduler, threading.Event()
 
     def stop(self) -> None:
         """Asks `run` to finish what it has read, and return. Any thread may call it."""
         self.stopping.set()
 
     def run(self, on_update: Callable[[Update], None] = lambda update: None) -> None:
-        with (
-            claim(self.folder, self.settings) as store,
-            closing(Courier(self.settings.notices, store)) as courier,
-            workers(self.jobs, self.scheduler) as pool,
-        ):
-            store.put("ended", None)
+        check_detectors(self.settings)
+        with claim(self.folder) as store, workers(self.jobs, self.scheduler) as pool:
+            adopt(store, self.settings, self.agreed)
+            store.ended = None
             store.reserve_room()
-            _Session(self, store, courier, pool, on_update).run()
-            if store.get("until") is None and not self.stopping.is_set():
+            while _Session(self, store, pool, on_update).run() and not self.stopping.is_set():
+                pass
+            if store.until is None and not self.stopping.is_set():
                 raise ValueError("The source ended before half a record was read. Use shorter records, or more data.")
-            store.put("ended", "stopped" if self.stopping.is_set() else "finished")
+            store.ended = "stopped" if self.stopping.is_set() else "finished"
 
 
 class _Session:
-    """A run, from one start to one stop."""
+    """A run, from the opening of its source to the closing."""
 
-    def __init__(
-        self, monitor: Monitor, store: Store, courier: Courier, pool: Workers, on_update: Callable[[Update], None]
-    ) -> None:
-        self._settings = settings = monitor.settings
-        self._store, self._courier, self._stopping = store, courier, monitor.stopping
+    def __init__(self, monitor: Monitor, store: Store, pool: Workers, on_update: Callable[[Update], None]) -> None:
+        self._monitor, self._store, settings = monitor, store, monitor.settings
+        self._until = -np.inf if store.until is None else store.until
         self._source, feed, self._after = self._open(monitor.source)
         self._recorder = feed if isinstance(feed, Recorder) else None
-        self._watchdog = Watchdog(self._source, settings.schedule)
+        self._watchdog, self._publisher = Watchdog(self._source, settings.schedule), Publisher(store)
         self._cutter = Cutter(settings.schedule, 0 if feed.numbered else None)
-        self._paced, levels = Paced(feed, 0 if feed.live else settings.speed), store.get("levels")
-        self._items = Impaired(
-            self._paced, settings.impairments, levels and Levels(**levels), lambda new: store.put("levels", asdict(new))
-        )
-        self._controls = Controls(self._source, self._paced, self._items, monitor.stop)
+        self._paced = Paced(feed, 0 if feed.live else settings.speed)
+        self._items = Impaired(self._paced, settings.impairments, store.levels, self._keep_levels)
+        self._controls = Controls(self._source, self._paced, self._items, monitor.stop, self._reload)
         self._pipeline = Pipeline(
-            settings,
             store,
             pool,
             lambda u: on_update(replace(u, done=self._source.progress)),
-            self._replay_events,
+            self._repeat_events,
             self._keep_watch,
         )
-        self._desk, self._publisher = Desk(store, self._pipeline.watches, self._controls), Publisher(store)
-        earlier = earlier_events(settings)
-        self._events = [event for event in earlier if event.get("structure") in store.get("structures")]
+        epochs, earlier = history_of(settings, store)
+        self._pipeline.set_up(settings, epochs)
+        self._handler = Handler(store, self._pipeline.ledgers, self._controls)
+        names = store.names()
+        self._events = [
+            e
+            for e in earlier
+            if isinstance(e.request, Action) and e.request.structure in names and e.kind != "settings"
+        ]
         for event in [*earlier, *store.events()]:
-            if event["kind"] == "impair" or event["kind"] == "simulate" and settings.simulation:
+            if event.kind == "impair" or event.kind == "simulate" and settings.simulation:
                 self._controls(event)
         self._controls.reached = max(self._after, 0.0)
         self._ticked = self._pulsed = -np.inf
         self._troubled: dict[str, bool] = {}
+        self._reopening: Settings | None = None
+        self._notifier = Notifier(settings.notices, store)
 
     def _open(self, given: Source | None) -> tuple[Source, Source, float]:
         """The source, the same as it is to be read, and the time to analyse from."""
-        settings, store, folder = self._settings, self._store, self._store.folder / RECORDING
-        until = store.get("until", -np.inf)
+        settings, folder, until = self._monitor.settings, self._store.folder / RECORDING, self._until
         # A recording's times may have been steered, so it is played from a little early. The stub is no record.
         early = until - min(2.0, (settings.schedule.duration or 0) / 4)
         after = Recording(folder).last()[0] if settings.keeps_samples else until
-        source = given or make_source(settings, store, after, early)
+        source = given or make_source(settings, self._store, after if np.isfinite(after) else until, early)
         may_hang = given or not settings.ni and (settings.plugin or settings.files and settings.files.watch)
         feed = Threaded(source) if may_hang else source
         if settings.keeps_samples:
             return source, Recorder(feed, folder, to_toml(settings), early), early
         return source, feed, early if source.numbered else until
 
-    def run(self) -> None:
+    def run(self) -> bool:
+        """Says whether the source is to be opened again, with new settings."""
+        try:
+            self._read()
+            self._pipeline.drain(everything=True)
+            self._repeat_events()
+            self._handler.attend()
+            self._keep_watch()
+        finally:
+            self._notifier.close()
+        if self._reopening:
+            adopt(self._store, self._reopening, agreed=True)
+            self._monitor.settings = self._reopening
+        return bool(self._reopening)
+
+    @property
+    def _closing(self) -> bool:
+        return self._monitor.stopping.is_set() or bool(self._reopening)
+
+    def _read(self) -> None:
         self._attend()
         with self._items:
             for item in self._items:
@@ -132,30 +152,58 @@ class _Session:
                 elif isinstance(item, Idle) and item.take_ended:
                     self._add(self._cutter.flush())
                 self._attend()
-                while self._controls.paused and not self._stopping.wait(TICK_S):
+                while self._controls.paused and not self._closing:
+                    time.sleep(TICK_S)
                     self._watchdog.excuse()
                     self._attend()
-                if self._stopping.is_set():
+                if self._closing:
                     self._source.stop()
                     if not self._source.live:
                         break
             # A record that a stop cuts short is finished when the run resumes, if its samples can be had again.
-            if not self._stopping.is_set() or self._source.live and not self._recorder:
+            if not self._closing or self._source.live and not self._recorder:
                 self._add(self._cutter.flush())
-        self._pipeline.drain(everything=True)
-        self._replay_events()
-        self._desk.attend()
-        self._keep_watch()
 
     def _add(self, records: Iterable[Record]) -> None:
         for record in records:
+            # After a change of schedule, the first record may reach back into those that were judged.
+            record = record.since(self._until) if record.start < self._after - 1e-3 else record
             self._pipeline.add(record, self._controls.spoiled(record))
 
-    def _replay_events(self) -> None:
-        """Does again, at the same point, what people did to the run that made the recording being replayed."""
-        while self._events and self._events[0]["time"] <= self._store.get("until", 0.0) + 1e-3:
-            event = self._events.pop(0)
-            self._desk.handle(event["id"], event)
+    def _keep_levels(self, levels: Levels) -> None:
+        self._store.levels = levels
+
+    def _reload(self, agreed: bool) -> str:
+        """Takes up the settings file as it now is. The source is left open if it can be."""
+        if not (origin := self._monitor.settings.origin):
+            raise ValueError(
+                "This monitor was not started from a settings file. Stop it, and start it with the new settings."
+            )
+        try:
+            settings = load_settings(origin)
+        except OSError as error:
+            raise ValueError(
+                f"{origin} cannot be read: {error.strerror}. Check that the monitor may read it."
+            ) from None
+        require_agreement(changes := compare(self._monitor.settings, settings), agreed)
+        check_detectors(settings)
+        targets(settings.notices)
+        if changes.new_source:
+            self._reopening = settings
+        else:
+            self._pipeline.drain(everything=True)
+            adopt(self._store, settings, agreed)
+            self._pipeline.set_up(settings, history_of(settings, self._store)[0])
+            if settings.notices != self._monitor.settings.notices:
+                self._notifier.close()
+                self._notifier = Notifier(settings.notices, self._store)
+            self._monitor.settings, self._handler.ledgers = settings, self._pipeline.ledgers
+        return f"Read {origin.name} again."
+
+    def _repeat_events(self) -> None:
+        """Does again, at the same point, what was done to the run that made the recording being replayed."""
+        while self._events and self._events[0].time <= (self._store.until or 0.0) + 1e-3:
+            self._handler.handle(self._events.pop(0))
 
     def _attend(self) -> None:
         """All that is not samples, a few times a second."""
@@ -163,7 +211,7 @@ class _Session:
         if (now := time.monotonic()) < self._ticked + TICK_S:
             return
         self._ticked = now
-        if self._desk.attend():
+        if self._handler.attend():
             self._pulsed = -np.inf
         if not self._store.trouble:
             self._publisher.publish()
@@ -177,11 +225,11 @@ class _Session:
         )
         if self._source.trouble or self._pipeline.has_judged:
             self._note(SOURCE, self._source.trouble)
-        if complaint := self._watchdog.complaint(self._store.get("judged_at"), self._paced.speed):
+        if complaint := self._watchdog.complaint(self._store.judged_at, self._paced.speed):
             self._note(OVERDUE, complaint)
         else:
             self._troubled[OVERDUE] = False  # the next record clears its alarm
-        self._courier.attend()
+        self._notifier.attend()
         if (now := time.monotonic()) > self._pulsed + _PULSE_S:
             self._pulsed = now
             self._pulse()
@@ -190,18 +238,16 @@ class _Session:
         if self._troubled.get(subject) != bool(fault):
             self._troubled[subject] = bool(fault)
             when = time.time() if subject == OVERDUE or not self._controls.reached else self._controls.reached
-            self._pipeline.change(lambda index, watch: watch.acquire(subject, fault, when))
+            self._pipeline.alarm(subject, fault, when)
 
     def _pulse(self) -> None:
-        store, settings, now = self._store, self._settings, time.time()
+        store, settings, now = self._store, self._monitor.settings, time.time()
         store.return_to_disk()
-        store.put(
-            "pulse", {"at": now, "paused": self._controls.paused, "speed": self._paced.speed, "live": self._source.live}
-        )
-        if settings.notices.daily and abs(now - store.get("signed_at", 0)) > DAY_S:
+        store.pulse = Pulse(now, self._controls.paused, self._paced.speed, self._source.live)
+        if settings.notices.daily and abs(now - (store.signed_at or 0)) > DAY_S:
             store.post("modewatch is running", "\n".join(each.sentence for each in statuses(store)))
-            store.put("signed_at", now)
-        keep_s, until = settings.recording.keep, store.get("until", 0)
-        if keep_s and until > store.get("pruned_until", 0) + min(keep_s, DAY_S):
+            store.signed_at = now
+        keep_s, until = settings.recording.keep, store.until or 0
+        if keep_s and until > (store.pruned_until or 0) + min(keep_s, DAY_S):
             prune(store, Recording(store.folder / RECORDING), keep_s, settings.schedule.duration or 0)
-            store.put("pruned_until", until)
+            store.pruned_until = until

@@ -1,78 +1,65 @@
-"""The costly step: from one record to what tracking and detection need. It depends on no other record."""
+"""The costly stage: from one record's samples to its measurements. It depends on no other record."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ...analysis.modal.identification import check_band, check_method, identify
+from ...analysis.method import check_band
 from ...analysis.modal.modes import Identification, Poles
+from ...analysis.registry import make_method
 from ...analysis.spectra.fourier import welch
-from ...analysis.spectra.health import Vitals, vitals
+from ...analysis.spectra.health import channel_health
 from ...analysis.spectra.prepare import MIN_SAMPLES
 from ...daq import Record
-from ...daq.impair import chosen_or_all
+from ...daq.impair import chosen_or_all, present
+from ..judging.measurement import Measurement
 from ..settings.model import Watched
+from ..settings.wiring import Wiring
 
 SPECTRUM_BINS = 2048
 _MOST_SEGMENTS = 40
 
 
-@dataclass(frozen=True, eq=False)
-class Summary:
-    """`density` is the channels' mean spectrum, evenly from 0 to half the rate."""
+@dataclass(frozen=True)
+class Plan:
+    """How to measure one structure. Until its settings have `worked`, a record that does not fit them is an error."""
 
-    start: float
-    end: float
-    rate_hz: float
-    method: str
-    channels: list[str]
-    found: Identification
-    vitals: list[Vitals]
-    density: NDArray[np.float64]
-    temperature_c: float
-    load_n: float
-    slow: list[str]
+    watched: Watched
+    wiring: Wiring
+    worked: bool
 
 
-def method_for(watched: Watched, channels: int) -> str:
-    """One channel has no shapes for SSI to tell modes apart by, so the faster fit does as well."""
-    return check_method(watched.method or ("fit" if channels == 1 else "ssi"))
+def measure(record: Record, plans: Sequence[Plan | None]) -> list[Measurement | None]:
+    return [plan and _measure(record, plan) for plan in plans]
 
 
-def summarize(record: Record, structures: tuple[Watched, ...]) -> list[Summary]:
-    return [_summarize(record, each) for each in structures]
-
-
-def _summarize(record: Record, watched: Watched) -> Summary:
-    columns = chosen_or_all(watched.channels, record.channels)
-    samples = record.samples[:, columns] if watched.channels else record.samples
-    method = method_for(watched, len(columns))
-    check_band(watched.band_hz, record.rate_hz)
-    if len(samples) < MIN_SAMPLES:
-        samples = np.full((MIN_SAMPLES, len(columns)), np.nan)
-    size = min(2 * SPECTRUM_BINS, len(samples) // 4)
-    density = welch(samples, record.rate_hz, size / record.rate_hz, _MOST_SEGMENTS)[1]
+def _measure(record: Record, plan: Plan) -> Measurement:
+    watched, wiring, rate_hz = plan.watched, plan.wiring, record.rate_hz
+    columns = (present if plan.worked else chosen_or_all)(wiring.channels, record.channels)
+    if not plan.worked:
+        check_band(watched.band_hz, rate_hz)
+    samples = record.samples[:, columns] if wiring.channels else record.samples
+    if len(samples) < MIN_SAMPLES or not columns:
+        samples = np.full((MIN_SAMPLES, max(1, len(columns))), np.nan)
+    method, size = make_method(watched.method, len(columns)), min(2 * SPECTRUM_BINS, len(samples) // 4)
+    density = welch(samples, rate_hz, size / rate_hz, _MOST_SEGMENTS)[1]
     averages = min(_MOST_SEGMENTS, 1.8 * len(samples) / size)
-    health = [vitals(column, each, averages) for column, each in zip(samples.T, density.T, strict=True)]
-    if method == "paper-fit":
-        density = welch(samples, record.rate_hz)[1]
+    health = [channel_health(samples[:, i], density[:, i], averages) for i in range(len(columns))]
     broken = [each.stuck or each.clipped for each in health]
     found = Identification((), (), Poles.join([]))
-    if not all(broken):
-        usable = np.where(broken, 0, samples) if any(broken) else samples
-        found = identify(usable, record.rate_hz, method=method, band_hz=watched.band_hz)
-    slow = {name.casefold(): value for name, value in record.slow.items()}
-    return Summary(
+    if not all(broken) and (watched.band_hz or [0])[0] < rate_hz / 2:
+        found = method.identify(np.where(broken, 0, samples) if any(broken) else samples, rate_hz, watched.band_hz)
+    return Measurement(
         record.start,
         record.end,
-        record.rate_hz,
-        method,
-        [record.channels[i].name for i in columns],
+        rate_hz,
+        tuple(record.channels[i] for i in columns),
+        [str(each) for each in wiring.channels if not present((each,), record.channels)],
         found,
         health,
-        density.mean(axis=1),
-        slow.get(watched.temperature.casefold(), np.nan),
-        slow.get(watched.load.casefold(), np.nan),
+        method.spectrum(samples, rate_hz, density).mean(axis=1),
+        wiring.conditions(record.slow),
+        {name: channel for name, channel in wiring.named.items() if name in wiring.promised},
         list(record.slow),
     )

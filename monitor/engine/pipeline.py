@@ -1,20 +1,24 @@
-"""From records to stored results: summarized on any worker, in any order, and judged here in time order."""
+"""From records to stored results: measured on any worker, in any order, and judged here in time order."""
 
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from ...analysis.detection.learned import make_detector
+from ...analysis.registry import make_detector
 from ...daq import Gap, Played, Record, Skipped
 from ...daq.source import TICK_S
-from ..judging.alarms import Alarm
-from ..judging.judge import Watch
+from ..control.ledger import Ledger
+from ..judging.alarms import LOST, SKIPPED, Alarm
+from ..judging.measurement import Measurement
 from ..settings.model import Settings
-from ..store.store import Row, Store
-from .measuring import Summary, summarize
-from .sources import read_temperatures
+from ..settings.wiring import Wiring
+from ..store.rows import Row
+from ..store.store import Epoch, SkippedFile, Store
+from .measuring import Plan, measure
+from .sources import read_conditions
 from .workers import Workers
 
 
@@ -33,9 +37,15 @@ class Update:
 
 @dataclass(frozen=True)
 class _Job:
-    summaries: Future[list[Summary]]
+    measured: Future[list[Measurement | None]]
     until: float
     ignore: bool
+
+
+def check_detectors(settings: Settings) -> None:
+    """One that cannot load must fail now, and not when the baseline ends. The default always can, and is slow to."""
+    for name in {each.detector for each in settings.structure} - {"default"}:
+        make_detector(name)
 
 
 class Pipeline:
@@ -45,31 +55,32 @@ class Pipeline:
 
     def __init__(
         self,
-        settings: Settings,
         store: Store,
         pool: Workers,
         on_update: Callable[[Update], None],
         before: Callable[[], None],
         meanwhile: Callable[[], None],
     ) -> None:
-        self._settings, self._store, self._pool, self._on_update, self._before = (
-            settings,
-            store,
-            pool,
-            on_update,
-            before,
-        )
-        for each in settings.structure:
-            if each.detector != "default":  # one that cannot load must fail now, and not when the baseline ends
-                make_detector(each.detector)
-        self.watches = [Watch(each, store, settings.promised(each)) for each in settings.structure]
-        self._meanwhile, self._jobs, self.has_judged = meanwhile, 0, False
+        self._store, self._pool, self._on_update = store, pool, on_update
+        self._before, self._meanwhile, self._jobs, self.has_judged = before, meanwhile, 0, False
         self._pending: deque[Gap | Played | Skipped | _Job] = deque()
-        self._gaps_until = store.query("SELECT coalesce(max(end), -1) FROM gaps")[0][0]
+        self._gaps_until = max((gap.end for gap in store.gaps()), default=-1.0)
+
+    def set_up(self, settings: Settings, epochs: Sequence[Epoch]) -> None:
+        """`epochs` say what the structures' channels were called when each record was sampled."""
+        self.ledgers = [Ledger(each, self._store) for each in settings.structure]
+        self._wirings = [
+            (
+                epoch.since,
+                {
+                    name: Wiring.of(epoch.settings, each)
+                    for name, each in zip(epoch.names, epoch.settings.structure, strict=True)
+                },
+            )
+            for epoch in epochs
+        ]
         files = settings.files
-        self._temperature = (
-            read_temperatures(files.temperature, files.timezone) if files and files.temperature else None
-        )
+        self._table = read_conditions(files.temperature, files.timezone) if files and files.temperature else None
 
     def note(self, news: Gap | Played | Skipped) -> None:
         """Takes its turn among the records."""
@@ -77,10 +88,16 @@ class Pipeline:
             self._pending.append(news)
 
     def add(self, record: Record, ignore: bool) -> None:
-        if self._temperature:
-            degrees = self._temperature((record.start + record.end) / 2)
-            record = replace(record, slow={**record.slow, "temperature": degrees})
-        self._pending.append(_Job(self._pool.submit(summarize, record, self._settings.structure), record.until, ignore))
+        if self._table:
+            record = replace(record, slow={**record.slow, **self._table((record.start + record.end) / 2)})
+        wirings = next((each for since, each in self._wirings[::-1] if since < record.end - 1e-3), self._wirings[0][1])
+        plans = [
+            Plan(each.watched, wirings[each.name], each.state.records + self._jobs > 0)
+            if each.name in wirings
+            else None
+            for each in self.ledgers
+        ]
+        self._pending.append(_Job(self._pool.submit(measure, record, plans), record.until, ignore))
         self._jobs += 1
         self.drain()
 
@@ -91,54 +108,47 @@ class Pipeline:
                 case Gap():
                     self._lose(first)
                 case Played():
-                    self._play(first)
+                    with self._store.transaction():
+                        self._store.add_played(first)
                 case Skipped():
                     self._skip(first)
-                case _ if everything or first.summaries.done() or self._jobs > 3 * self._pool.slots:
+                case _ if everything or first.measured.done() or self._jobs > 3 * self._pool.slots:
                     self._judge(first)
                 case _:
                     return
             self._pending.popleft()
 
-    def _lose(self, gap: Gap) -> None:
-        self.change(lambda index, watch: watch.lose(gap), lambda: self._store.add_gap(gap.start, gap.end, gap.cause))
+    def alarm(self, subject: str, fault: str | None, when: float, first: Callable[[], object] = lambda: True) -> None:
+        """Notes an acquisition fault, or its end, for every structure. Calling `first` may call it off."""
+        self._change(
+            lambda ledger: ledger.state.alarms.acquisition(subject, fault, (ledger.state.records, when)), first
+        )
 
-    def _play(self, played: Played) -> None:
-        with self._store.transaction():
-            self._store.insert("files", played.name, played.start, played.end)
-            self._store.put("files are like", played.like)
-            self._store.query("DELETE FROM skipped WHERE name = ?", played.name)
+    def _lose(self, gap: Gap) -> None:
+        self.alarm(LOST, f"Samples were lost: {gap.cause}.", gap.start, lambda: self._store.add_gap(gap))
 
     def _skip(self, skipped: Skipped) -> None:
         """One that an earlier start skipped too is not alarmed again."""
-        if not self._store.query("SELECT 1 FROM skipped WHERE name = ?", skipped.name):
-            now = self._store.get("until") or time.time()
-            self.change(
-                lambda index, watch: watch.skip(skipped, now),
-                lambda: self._store.insert("skipped", skipped.name, now, skipped.cause),
-            )
-        else:
-            self._store.query("UPDATE skipped SET cause = ? WHERE name = ?", skipped.cause, skipped.name)
+        entry = SkippedFile(skipped.name, self._store.until or time.time(), skipped.cause)
+        message = f"{Path(skipped.name).name} was skipped. {skipped.cause}"
+        self.alarm(SKIPPED, message, entry.time, lambda: self._store.add_skipped(entry))
 
     def _judge(self, job: _Job) -> None:
         def mark() -> None:
-            self._store.put("until", job.until)
-            self._store.put("judged_at", time.time())
+            self._store.until, self._store.judged_at = job.until, time.time()
 
-        while not wait([job.summaries], TICK_S).done:
+        while not wait([job.measured], TICK_S).done:
             self._meanwhile()
-        summaries, self._jobs, self.has_judged = job.summaries.result(), self._jobs - 1, True
+        measured = dict(zip(self.ledgers, job.measured.result(), strict=True))
+        self._jobs, self.has_judged = self._jobs - 1, True
         self._before()
-        self.change(lambda index, watch: watch.step(summaries[index], job.ignore), mark)
+        self._change(lambda ledger: ledger.step(each, job.ignore) if (each := measured[ledger]) else None, mark)
 
-    def change(self, each: Callable[[int, Watch], Row | None], also: Callable[[], None] = lambda: None) -> None:
-        """Changes every structure, and stores it all or nothing."""
-        updates = []
+    def _change(self, each: Callable[[Ledger], Row | None], first: Callable[[], object]) -> None:
+        """Changes every structure, unless `first` gives False, and stores it all or nothing."""
         with self._store.transaction():
-            for index, watch in enumerate(self.watches):
-                row = each(index, watch)
-                updates.append(Update(watch.name, row, watch.save()))
-            also()
+            ledgers = () if first() is False else self.ledgers
+            updates = [Update(ledger.name, each(ledger), ledger.save()) for ledger in ledgers]
         for update in updates:
             if update.row or update.alarms:
                 self._on_update(update)

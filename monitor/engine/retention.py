@@ -12,14 +12,12 @@ AROUND_ALARMS_S = DAY_S
 def prune(store: Store, recording: Recording, keep_s: float, record_s: float) -> None:
     """Segments older than `keep_s` go, unless they hold part of a baseline or lie within a day of an alarm."""
     kept = []
-    for name in store.get("structures"):
-        kept += [(row.time, row.time + record_s) for row in store.rows(name, use="baseline")]
+    for name in store.names(retired=True):
+        kept += [(time, time + record_s) for time in store.times(name, "baseline").values()]
         for alarm in store.alarms(name):
-            ends = store.query("SELECT time FROM records WHERE structure = ? AND number = ?", name, alarm.last_record)
-            kept.append(
-                (alarm.time - AROUND_ALARMS_S, max(alarm.time, *ends[0] if ends else (0,)) + record_s + AROUND_ALARMS_S)
-            )
-    segments, oldest = recording.segments(), store.get("until") - keep_s
+            ends = [row.time for row in store.rows(name, alarm.last_record, alarm.last_record + 1)]
+            kept.append((alarm.time - AROUND_ALARMS_S, max([alarm.time, *ends]) + record_s + AROUND_ALARMS_S))
+    segments, oldest = recording.segments(), (store.until or 0.0) - keep_s
     for (start, path), (following, _) in zip(segments, segments[1:], strict=False):
         end = min(following, start + 2 * SEGMENT_S)
         if end < oldest and not any(first < end and start < last for first, last in kept):

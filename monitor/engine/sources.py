@@ -9,18 +9,18 @@ import tomllib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from ...daq import Played, Replay, Schedule, Source
+from ...daq import Replay, Schedule, Source
 from ...daq.files.errors import about
 from ...daq.model import HOUR_S
 from ...daq.recording import Recording
 from ...sim import Simulation
 from ..errors import sentence
-from ..settings.model import Settings, stored_settings
-from ..store.store import DATABASE, Store, has_writer
+from ..settings.model import Settings
+from ..store.events import Event
+from ..store.store import DATABASE, Epoch, Store, has_writer
 
 log = logging.getLogger(__name__)
 _NEAREST_S = 3 * HOUR_S
@@ -31,22 +31,32 @@ def recording_in(settings: Settings) -> Path | None:
     return Recording.find(settings.files.paths[0]) if settings.files and len(settings.files.paths) == 1 else None
 
 
-def earlier_run(recording: Path) -> tuple[Settings | None, list[dict[str, Any]]]:
-    """The settings that a recording was made with, and what people did to its run, as far as they can be read."""
+def earlier_run(recording: Path) -> tuple[list[Epoch], list[Event]]:
+    """The settings that a recording was made with, and what was done to its run, as far as they can be read."""
     if (recording.parent / DATABASE).exists():
         try:
             with Store(recording.parent) as store:
-                return stored_settings(store), store.events()
+                return store.epochs(), store.events()
         except (sqlite3.Error, ValueError) as error:
             log.warning("What was logged in %s is left out. %s", recording.parent, sentence(error))
     with suppress(ValueError):
-        return Settings.model_validate(tomllib.loads(Recording(recording).settings() or "")), []
-    return None, []
+        settings = Settings.model_validate(tomllib.loads(Recording(recording).settings() or ""))
+        return [Epoch(0.0, settings, [each.name for each in settings.structure])], []
+    return [], []
 
 
-def earlier_events(settings: Settings) -> list[dict[str, Any]]:
-    """What people did to the run whose recording is to be replayed."""
-    return earlier_run(folder)[1] if (folder := recording_in(settings)) else []
+def history_of(settings: Settings, store: Store) -> tuple[list[Epoch], list[Event]]:
+    """The epochs of the samples that are to come, and the events to repeat among them.
+
+    For a recording those are its own run's, as long as the structures are wired as they last were there.
+    """
+    epochs, events = earlier_run(folder) if (folder := recording_in(settings)) else ([], [])
+    wiring = {"name", "channels", "temperature", "load", "conditions"}
+    wired = [
+        [each.model_dump(include=wiring) for each in whose.structure]
+        for whose in (settings, *(e.settings for e in epochs[-1:]))
+    ]
+    return epochs if wired[1:] == wired[:1] else store.epochs(), events
 
 
 def _task_name(folder: Path) -> str:
@@ -56,7 +66,7 @@ def _task_name(folder: Path) -> str:
 def release_hardware(folder: Path) -> None:
     """Frees the modules of a remote chassis that a run's killed monitor may have left reserved."""
     with suppress(ValueError, sqlite3.Error), Store(folder) as store:
-        if (ni := stored_settings(store).ni) and ni.server and not has_writer(folder):
+        if (ni := store.settings().ni) and ni.server and not has_writer(folder):
             from ...daq.ni.source import release
 
             release(ni.server, _task_name(folder))
@@ -68,17 +78,16 @@ def make_source(settings: Settings, store: Store, after: float, early: float = -
         from ...daq.ni.source import NISource
 
         play = make_whole(settings, Schedule()) if settings.ni.output else None
-        return NISource(
-            settings.ni, play, after if np.isfinite(after) else store.get("until", after), _task_name(store.folder)
-        )
+        return NISource(settings.ni, play, after, _task_name(store.folder))
     if settings.simulation:
         return Simulation(settings.simulation, settings.schedule, after=after)
     if folder := recording_in(settings):
         return Recording(folder, early)
     if not settings.files:
         return make_whole(settings, settings.schedule)
-    played, record_s = [Played(*row) for row in store.query("SELECT * FROM files")], settings.schedule.duration or 0
-    return Replay(settings.files, after, played, bool(record_s), store.get("files are like"), record_s / 2)
+    record_s = settings.schedule.duration or 0
+    by_number = any(str(channel).isdigit() for each in settings.structure for channel in each.channels)
+    return Replay(settings.files, after, store.played(), bool(record_s), record_s / 2, store.channels or (), by_number)
 
 
 def make_whole(settings: Settings, schedule: Schedule) -> Source:
@@ -91,7 +100,10 @@ def make_whole(settings: Settings, schedule: Schedule) -> Source:
             if (folder := recording_in(settings))
             else Replay(settings.files, join=bool(schedule.duration))
         )
-    assert settings.plugin
+    if not settings.plugin:
+        raise ValueError(
+            f"These settings are of a table, which has no samples. Use `modewatch detect {settings.table}`."
+        )
     try:
         kind = pkgutil.resolve_name(settings.plugin.source)
         if isinstance(kind, type) and issubclass(kind, Source):
@@ -101,24 +113,34 @@ def make_whole(settings: Settings, schedule: Schedule) -> Source:
     raise ValueError(f"{settings.plugin.source!r} is no source. Name a subclass of modewatch.daq.Source in [plugin].")
 
 
-def read_temperatures(path: Path, timezone: str) -> Callable[[float], float]:
-    """Temperature at any time within three hours of a table's rows, and NaN elsewhere."""
+def read_conditions(path: Path, timezone: str) -> Callable[[float], dict[str, float]]:
+    """A table's slow channels at any time within three hours of its rows, and NaN elsewhere.
+
+    Its first thermometer is `temperature`, and its other conditions go by their headings.
+    """
     from ...daq.files.table import Table
 
     table = Table.read(path, timezone)
     with about(path):
-        times, columns = table.times(), table.having("temperature") or table.having("signal")
-        if times is None or len(columns) != 1:
+        times, air = table.times(), table.having("temperature") or table.having("signal")
+        if times is None or not air or len(air) > 1 and not table.having("temperature"):
             raise ValueError("A temperature table needs one column of dates and times, and one of temperatures.")
-        degrees = table.values(columns[0])
-        known = np.flatnonzero(np.isfinite(times + degrees))
-        if not len(known):
-            raise ValueError("No row has both a time and a temperature.")
-    known = known[np.argsort(times[known])]
-    times, degrees = times[known], degrees[known]
+        labels = table.layout.labels
+        columns = {"temperature": air[0]} | {
+            label.name: i
+            for i, label in enumerate(labels)
+            if i != air[0] and label.is_condition and table.is_numeric(i)
+        }
+        readings = {}
+        for name, column in columns.items():
+            known = np.flatnonzero(np.isfinite(times + (values := table.values(column))))
+            if not len(known):
+                raise ValueError(f"No row has both a time and a value of {labels[column].name}.")
+            known = known[np.argsort(times[known])]
+            readings[name] = times[known], values[known]
 
-    def at(time: float) -> float:
+    def at(time: float, times: np.ndarray, values: np.ndarray) -> float:
         nearest = times[max(0, np.searchsorted(times, time) - 1) :][:2]
-        return float(np.interp(time, times, degrees)) if np.abs(nearest - time).min() <= _NEAREST_S else np.nan
+        return float(np.interp(time, times, values)) if np.abs(nearest - time).min() <= _NEAREST_S else np.nan
 
-    return at
+    return lambda time: {name: at(time, *each) for name, each in readings.items()}

@@ -1,13 +1,24 @@
-"""Alarms, and the patience that keeps them from flickering."""
+"""Alarms, and the persistence that keeps them from flickering."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
+
+from ...daq.files.times import iso
 
 Kind = Literal["damage", "mode-lost", "sensor", "acquisition"]
+Use = Literal["baseline", "ignored", ""]  # a record is learned from, neither learned nor judged, or only judged
 State = Literal["baseline", "normal", "damage", "unfamiliar", "no-data"]
-# The subjects of acquisition alarms.
+# The subjects of acquisition alarms, with what is said when each clears, and after how many good records.
 LOST, SKIPPED, OVERDUE, UNJUDGED, SOURCE, DISK = "", "skipped", "overdue", "unjudged", "source", "disk"
+_ACQUISITION = {
+    LOST: ("Samples are arriving again.", 3),
+    SKIPPED: ("Files are being judged again. `modewatch status` lists those that were skipped.", 3),
+    OVERDUE: ("Records are being judged again.", 1),
+    UNJUDGED: ("Records are being judged again.", 1),
+    SOURCE: ("The source and the clock are in order again.", 1),
+    DISK: ("Data is being saved again.", 1),
+}
 
 
 @dataclass
@@ -32,6 +43,9 @@ class Alarm:
     def standing(self) -> str:
         return ("up" if self.active else "cleared") + ", acknowledged" * self.acknowledged
 
+    def to_json(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "subject"} | {"time": iso(self.time)}
+
 
 @dataclass
 class Alarms:
@@ -51,7 +65,7 @@ class Alarms:
         subject: str,
         present: bool | None,
         at: tuple[int, float],
-        patience: tuple[int, int],
+        persistence: tuple[int, int],
         message: Callable[[], str],
         recovery: str,
     ) -> None:
@@ -59,12 +73,22 @@ class Alarms:
         key = f"{kind} {subject}"
         streak = self.streaks.get(key, 0)
         streak = self.streaks[key] = 0 if present is None else max(streak, 0) + 1 if present else min(streak, 0) - 1
-        alarm = next((each for each in self.of(kind) if each.subject == subject), None)
-        if alarm is None and streak >= patience[0]:
+        alarm = next((each for each in self.up if each.kind == kind and each.subject == subject), None)
+        if alarm is None and streak >= persistence[0]:
             self.count += 1
             self.up.append(Alarm(self.count, kind, subject, at[0], at[0], at[1], message()))
-        elif alarm and -streak >= patience[1]:
+        elif alarm and -streak >= persistence[1]:
             self.clear(alarm, recovery)
+
+    def acquisition(self, subject: str, fault: str | None, at: tuple[int, float]) -> None:
+        """Notes whether something keeps data from being judged or kept."""
+        recovery, records = _ACQUISITION[subject]
+        self.observe("acquisition", subject, bool(fault), at, (1, records), lambda: fault or "", recovery)
+
+    @property
+    def starved(self) -> bool:
+        """Whether no data has come that could be judged, since the last fault."""
+        return any(self.streaks.get(f"acquisition {each}", 0) > 0 for each in (LOST, SKIPPED, OVERDUE, UNJUDGED))
 
     def clear(self, alarm: Alarm, outcome: str) -> None:
         alarm.active, alarm.outcome = False, outcome

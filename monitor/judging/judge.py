@@ -1,268 +1,202 @@
-"""One structure's part of a run: its tracks, sensors, baseline and alarms, a record at a time."""
+"""The one step that judges a structure, for runs, tables and studies alike."""
 
-import json
-from collections import deque
-from collections.abc import Collection
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from pydantic import ConfigDict, TypeAdapter
 
-from ...analysis.detection.learned import Learned, make_detector
-from ...analysis.detection.series import MIN_BASELINE
+from ...analysis.detection.learned import Learned
+from ...analysis.detection.series import Series
 from ...analysis.modal.modes import Mode
-from ...analysis.papers.tracking import follow_bands, follow_density
-from ...analysis.spectra.health import Sensor
-from ...analysis.tracking.tracker import Tracker
-from ...daq import Gap, Skipped
+from ...analysis.registry import make_detector, make_method
 from ...daq.model import seconds
-from ..engine.measuring import Summary
 from ..settings.model import Watched
-from ..store.rows import pack_tracks, to_series
-from ..store.store import Row, Store
-from .alarms import DISK, LOST, OVERDUE, SKIPPED, SOURCE, UNJUDGED, Alarm
-from .rules import Attendance, Referee
+from . import rules, sensors
+from .alarms import LOST, OVERDUE, SKIPPED, State, Use
+from .measurement import Measurement
+from .presence import Presence
+from .results import FEATURES, Results, series_of
+from .state import StructureState
 
-_SENSOR_PATIENCE = (4, 6)
-_ACQUISITION_PATIENCE = (1, 3)
+_ROWS_AT_ONCE = 20_000
+_LEAST_SEEN = 0.1  # of the baseline, for a column to be followed where no tracker has chosen
 _LONGEST_LEARNING = 2  # times the baseline that was asked for
-_RECOVERIES = {
-    LOST: "Samples are arriving again.",
-    SKIPPED: "Files are being judged again. `modewatch status` lists those that were skipped.",
-    OVERDUE: "Records are being judged again.",
-    UNJUDGED: "Records are being judged again.",
-    SOURCE: "The source and the clock are in order again.",
-    DISK: "Data is being saved again.",
-}
 
 
-@dataclass
-class Memory:
-    """All that carries over from one record to the next, saved with each."""
+@dataclass(frozen=True, eq=False)
+class Tracked:
+    """A record's modes by their tracks, or None if it is not to be judged.
 
-    __pydantic_config__ = ConfigDict(ser_json_inf_nan="constants")
+    `replaced` is the tracker's own sign of damage, and `rewired` any news of the sensors.
+    """
 
-    tracker: Tracker = field(default_factory=Tracker)
-    referee: Referee = field(default_factory=Referee)
-    sensors: list[Sensor] = field(default_factory=list)
-    records: int = 0
-    learning: bool = True
-    learning_since: float | None = None
-    learned_from: int = 0
-    progress: float = 0.0
-    smallest_change_hz: list[float] = field(default_factory=list)
-    maintenance: list[list[float]] = field(default_factory=list)
-    retired: list[int] = field(default_factory=list)  # tracks that an earlier baseline followed
-    gauges: list[str] = field(default_factory=list)  # the slow channels that have given a reading
-    verdicts: Attendance = field(default_factory=Attendance)  # how regularly a record can be judged
+    modes: dict[int, Mode] | None = None
+    replaced: str | None = None
+    rewired: str | None = None
 
 
-MEMORY = TypeAdapter(Memory)
+def baseline_share(baseline: int | str, count: Any, elapsed_s: Any) -> Any:
+    """How much of a baseline, a count or a duration, is done when a record starts."""
+    return (elapsed_s + 1e-3) / seconds(baseline) if isinstance(baseline, str) else count / baseline
 
 
-class Watch:
-    """Callers wrap each change in one of the store's transactions."""
+class Judge:
+    """Takes records in time order, and changes nothing but its `state`.
 
-    def __init__(self, watched: Watched, store: Store, promised: Collection[str] = ()) -> None:
-        """`promised` are the slow channels, `temperature` or `load`, that the settings say it has."""
-        self.watched, self.name, self.store, self._promised = watched, watched.name, store, promised
-        self.load()
+    `recall` gives the records that it has judged, with the modes that it asks for. A `detector` that is given stands
+    in for the one that the settings name.
+    """
 
-    def load(self) -> None:
-        """Takes up the state that was last saved."""
-        saved = self.store.get(f"memory {self.name}")
-        self.memory = MEMORY.validate_python(saved) if saved else Memory()
-        if not saved:
-            self.memory.tracker.name(self.watched.modes_hz)
-        self.learned: Learned | None = None
-        self.recent: deque[Row] = deque()
+    def __init__(
+        self, watched: Watched, state: StructureState, recall: Callable[[Sequence[int]], Results], detector: Any = None
+    ) -> None:
+        self.watched, self.state, self._recall, self._detector = watched, state, recall, detector
+        self._learned: Learned | None = None
+        self._hidden: set[str] = set()
         self._unlearnable = ""
+
+    def step(self, measured: Measurement, ignore: bool = False) -> tuple[Results, Tracked]:
+        """Tracks and judges the next record. One that is ignored, serviced or without a sound sensor is not."""
+        state, at = self.state, (self.state.records, measured.start)
+        for subject in (LOST, SKIPPED, OVERDUE):
+            state.alarms.acquisition(subject, None, at)
+        state.conditions += [name for name in measured.conditions if name not in state.conditions]
+        tracked = Tracked() if ignore or state.serviced(measured.start, measured.end) else self._track(measured, at)
+        series = _one_row(measured, tracked.modes, state.modes)
+        return self._judge(series, {state.records: tracked.replaced} if tracked.replaced else {}, True), tracked
+
+    def judge(self, series: Series, replaced: Mapping[int, str] | None = None) -> Results:
+        """Judges the first of some records whose modes are known, as many as it can before it needs to recall them.
+
+        The columns are the state's modes. `replaced` has the tracker's signs of damage, by record.
+        """
+        if not series.ignored[0]:
+            self._prepare(series.time[0], tracking=False)
+            if self._unlearnable:
+                raise ValueError(self._unlearnable)
+        return self._judge(series[: _ROWS_AT_ONCE if self._learned else 1], replaced or {}, False)
+
+    def forget(self) -> None:
+        """After a change to the baseline or the detector. It learns again before the next record."""
+        self._learned, self.state.smallest_change_hz = None, {}
 
     def learn(self) -> None:
         """Fits the detector to the baseline as it now stands."""
-        baseline = to_series(self.store.rows(self.name, use="baseline"), self.memory.tracker.followed)
-        self.learned = Learned.fit(make_detector(self.watched.detector), baseline)
-        self.memory.learning, self.memory.learned_from, self.memory.progress = False, len(baseline), 1.0
-        self.memory.smallest_change_hz = self.learned.smallest_change_hz()
-        kept = self.learned.memory + 1
+        state, past = self.state, self._recall(self.state.followed)
+        rows, baseline, hidden = np.arange(len(past.series)), past.uses == "baseline", set()
+        conditions = dict(past.series.conditions)
+        for (
+            name,
+            first,
+        ) in state.recalibrations:  # of a gauge's two scales, the one that most of the baseline has is kept
+            later = 2 * np.sum(baseline & (rows >= first)) > baseline.sum()
+            conditions[name] = np.where((rows >= first) == later, conditions.get(name, np.nan), np.nan)
+            hidden |= set() if later else {name}
+        series = replace(past.series, conditions=conditions)
+        learned = Learned(self._detector or make_detector(self.watched.detector), series[baseline])
         # What came before a restart, or was taken out of the baseline, is no evidence against it.
-        rows, since = self.store.rows(self.name, self.memory.records - kept), self.memory.learning_since or 0
-        self.recent = deque((row for row in rows if row.time >= since and (row.use or row.state != "baseline")), kept)
+        removed = ~baseline & (np.array(past.states) == "baseline")
+        learned.recall(series.ignoring(removed)[state.baseline.first :])
+        self._learned, self._hidden, state.baseline.count = learned, hidden, int(baseline.sum())
+        state.smallest_change_hz = dict(zip(state.followed, learned.smallest_change_hz(), strict=False))
 
-    def relearn(self) -> None:
-        """After a change to the baseline. A user's own detector is code, which only a monitor may load."""
-        if not self.watched.code:
-            self.learn()
-        elif (count := len(self.store.rows(self.name, use="baseline"))) < MIN_BASELINE:
-            raise ValueError(f"The baseline would have {count} records. Give it at least {MIN_BASELINE}.")
-        else:
-            self.learned = None
+    def excuse(self) -> None:
+        """After a change to the sensing: modes' habits are learned anew, and one that stays away is not missed."""
+        state = self.state
+        state.presence = {key: Presence(each.frequency_hz, excused=True) for key, each in state.presence.items()}
+        for alarm in state.alarms.of("mode-lost"):
+            if alarm.subject != "any":
+                state.alarms.clear(alarm, "The sensors or the records have changed.")
 
-    def _try_to_learn(self) -> None:
+    def _track(self, measured: Measurement, at: rules.At) -> Tracked:
+        state = self.state
+        if self.watched.modes_hz and not state.tracker.followed:
+            state.tracker.name(self.watched.modes_hz)
+        self._prepare(measured.start, tracking=True)
+        if rewired := sensors.note_layout(state, measured):
+            self.excuse()
+        sensors.check_gauges(state, measured, at)
+        if not (trusted := sensors.check_sensors(state, measured, at)).any():
+            return Tracked(rewired=rewired)
+        spectrum = np.linspace(0, measured.rate_hz / 2, len(measured.density)), measured.density
+        method, learning = make_method(self.watched.method), state.baseline.learning
+        modes = method.track(state.tracker, measured.found.modes, spectrum, learning, trusted)
+        if learning:
+            state.followed = list(state.tracker.followed)
+        return Tracked(modes, None if learning else rules.replacement(state), rewired)
+
+    def _prepare(self, time: float, tracking: bool) -> None:
+        """Ends the learning once the baseline is long enough and can be learned, or fits a detector that is due."""
+        baseline, share = self.state.baseline, _LONGEST_LEARNING
+        if baseline.learning:
+            baseline.since = time if baseline.since is None else baseline.since
+            share = baseline_share(self.watched.baseline, baseline.count, time - baseline.since)
+            baseline.progress = min(share, 0.99)
+        if self._learned or share < 1 or tracking and not self.state.followed:
+            return
         try:
-            self.learn()
+            self._end_learning(tracking) if baseline.learning else self.learn()
             self._unlearnable = ""
         except ValueError as error:
-            self._unlearnable = str(error)
+            self._unlearnable = str(error) if share >= _LONGEST_LEARNING or not tracking else ""
 
-    def step(self, summary: Summary, ignore: bool = False) -> Row:
-        """Takes the next record. One that is ignored, as under maintenance, is neither learned nor judged."""
-        memory, referee = self.memory, self.memory.referee
-        if not memory.learning and not self.learned:  # put off until now, so that a restart reads samples sooner
-            self._try_to_learn()
-        at = (memory.records, summary.start)
-        ignore = ignore or any(
-            first <= summary.end - 1e-3 and summary.start <= last + 1e-3 for first, last in memory.maintenance
-        )
-        found = {} if ignore else self._observe(summary, at)
-        for subject in (LOST, SKIPPED):
-            self.acquire(subject, None, summary.start, _ACQUISITION_PATIENCE)
-        self.acquire(OVERDUE, None, summary.start)
-        use = "ignored" if ignore else "baseline" * memory.learning
-        state = "baseline" if use == "baseline" else referee.unjudged()
-        row = Row(*at, state, None, None, summary.temperature_c, summary.load_n, use, pack_tracks(found))
-        if self.learned:
-            self.recent.append(row)
-        if self.learned and not ignore:
-            referee.replacement(at, *memory.tracker.replaced())
-            verdict = self.learned.assess(to_series(self.recent, memory.tracker.followed), len(self.recent) - 1)
-            row = replace(
-                row,
-                state=referee.judge(at, verdict, 0, self.learned),
-                score=float(verdict.score[0]),
-                threshold=verdict.threshold,
-            )
-        if not ignore:
-            self._check_verdicts(row, found)
-        referee.alarms.extend(memory.records)
-        memory.records, memory.learned_from = memory.records + 1, memory.learned_from + (use == "baseline")
-        self.store.add_row(self.name, row)
-        self._save_details(row.number, summary, found)
-        return row
+    def _end_learning(self, tracking: bool) -> None:
+        state, modes = self.state, self.state.modes
+        past = self._recall(modes)
+        baseline = past.series.frequencies_hz[past.uses == "baseline"]
+        if not tracking:
+            seen = np.isfinite(baseline).mean(axis=0) > _LEAST_SEEN
+            state.followed = [key for key, steady in zip(modes, seen, strict=True) if steady]
+        state.followed = [key for key in modes if key in state.followed]
+        self.learn()
+        state.numbered, state.baseline.learning, state.baseline.progress = modes, False, 1.0
+        state.presence = {key: Presence() for key in state.followed}
+        for key, presence in state.presence.items():
+            for frequency_hz in baseline[:, modes.index(key)].tolist():
+                presence.note(frequency_hz, True)
+        for alarm in state.alarms.of("mode-lost"):
+            if not state.presence.get(int(alarm.subject) if alarm.subject.isdigit() else -1, Presence()).overdue(False):
+                state.alarms.clear(alarm, "The baseline shows that the mode comes and goes.")
 
-    def _observe(self, summary: Summary, at: tuple[int, float]) -> dict[int, Mode]:
-        """Checks the sensors and follows the modes."""
-        self._advance_baseline(summary.start)
-        self._check_gauges(summary, at)
-        tracker, modes, trusted = self.memory.tracker, summary.found.modes, self._check_sensors(summary, at)
-        if not trusted.any():
-            return {}
-        if summary.method == "paper-fit":
-            found = follow_bands(
-                tracker, modes, np.linspace(0, summary.rate_hz / 2, len(summary.density)), summary.density
-            )
-        elif summary.method == "paper-ssi":
-            found = follow_density(tracker, modes)
-        else:
-            found = tracker.update(modes, self.memory.learning, trusted)
-        followed = {key: found[key].frequency_hz if key in found else np.nan for key in tracker.followed}
-        self.memory.referee.roll_call(at, followed, self.memory.learning)
-        return found
+    def _judge(self, series: Series, replaced: Mapping[int, str], tracking: bool) -> Results:
+        state, learned = self.state, self._learned
+        followed = series.modes([state.modes.index(key) for key in state.followed])
+        state.presence |= {key: Presence() for key in state.followed if key not in state.presence}
+        shown = {name: each for name, each in followed.conditions.items() if name not in self._hidden}
+        verdict = learned.assess(replace(followed, conditions=shown)) if learned else None
+        states: list[State] = []
+        uses: list[Use] = []
+        for row, (time, frequencies) in enumerate(
+            zip(series.time.tolist(), followed.frequencies_hz.tolist(), strict=True)
+        ):
+            at, learning = (state.records, time), state.baseline.learning
+            uses.append("ignored" if series.ignored[row] else "baseline" if learning else "")
+            if uses[-1] == "ignored":
+                states.append(rules.unjudged(state))
+            else:
+                if tracking or not learning:
+                    rules.check_modes(state, at, dict(zip(state.followed, frequencies, strict=True)))
+                if state.records in replaced:
+                    rules.raise_damage(state, at, replaced[state.records])
+                if verdict and learned:
+                    states.append(rules.check_score(state, at, verdict, row, learned))
+                else:
+                    states.append("baseline" if learning else rules.unjudged(state))
+                judged = bool(np.isfinite(verdict.score[row])) if verdict else learning
+                rules.check_verdicts(state, at, judged, self._unlearnable)
+            state.alarms.extend(state.records)
+            state.records, state.baseline.count = state.records + 1, state.baseline.count + (uses[-1] == "baseline")
+        scores, thresholds = np.full((2, len(series)), np.nan)
+        if verdict:
+            scores, thresholds = (np.where(series.ignored, np.nan, each) for each in (verdict.score, verdict.threshold))
+        return Results(series, states, scores, thresholds, np.array(uses))
 
-    def lose(self, gap: Gap) -> None:
-        self.acquire(LOST, f"Samples were lost: {gap.cause}.", gap.start)
 
-    def skip(self, skipped: Skipped, time: float) -> None:
-        self.acquire(SKIPPED, f"{Path(skipped.name).name} was skipped. {skipped.cause}", time)
-
-    def acquire(self, subject: str, fault: str | None, time: float, patience: tuple[int, int] = (1, 1)) -> None:
-        """Notes whether something keeps data from being judged or kept."""
-        at = (self.memory.records, time)
-        self.memory.referee.alarms.observe(
-            "acquisition", subject, bool(fault), at, patience, lambda: fault or "", _RECOVERIES[subject]
-        )
-
-    def _check_verdicts(self, row: Row, found: dict[int, Mode]) -> None:
-        """Alarms if records come but give no verdict, and no other alarm says why."""
-        memory, alarms = self.memory, self.memory.referee.alarms
-        judged = bool(found) if memory.learning else row.score is not None and np.isfinite(row.score)
-        memory.verdicts.note(0.0 if judged else np.nan, memory.learning)
-        fault, explained = None, alarms.of("mode-lost") or any(each.subject.isdigit() for each in alarms.of("sensor"))
-        if self._unlearnable:
-            fault = f"Nothing is being judged, as the baseline cannot be learned. {self._unlearnable}"
-        elif not memory.learning and memory.verdicts.overdue(True) and not explained:
-            fault = (
-                f"The last {memory.verdicts.missing} records showed too few modes to be judged. "
-                "Check the excitation, or follow steadier modes."
-            )
-        if fault or judged:
-            self.acquire(UNJUDGED, fault, row.time)
-
-    def _check_gauges(self, summary: Summary, at: tuple[int, float]) -> None:
-        """Alarms for a slow channel that gives nothing, if the settings name it or it has given something before."""
-        for role, value in (("temperature", summary.temperature_c), ("load", summary.load_n)):
-            name, gives, known = getattr(self.watched, role), bool(np.isfinite(value)), role in self.memory.gauges
-            self.memory.gauges += [role] * (gives and not known)
-            if gives or known or role in self._promised:
-                fault = (
-                    "gives no readings. Check its sensor and cable, or its table's dates."
-                    if known
-                    else "has given no reading. Check its name and its sensor, or its table's dates and time zone. "
-                    f"The source has: {', '.join(summary.slow) or 'none'}."
-                )
-                message = f"The {role} channel {name!r} {fault}"
-                self.memory.referee.alarms.observe(
-                    "sensor",
-                    role,
-                    not gives,
-                    at,
-                    (_SENSOR_PATIENCE[0] if known else 1, _SENSOR_PATIENCE[1]),
-                    message.__str__,
-                    f"{name!r} gives readings again.",
-                )
-
-    def save(self) -> list[Alarm]:
-        """Returns the alarms that were raised or cleared since the last time."""
-        alarms = self.memory.referee.alarms
-        news = self.store.save_alarms(self.name, [*alarms.cleared, *alarms.up])
-        alarms.cleared.clear()
-        self.store.insert("meta", f"memory {self.name}", MEMORY.dump_json(self.memory).decode())
-        return news
-
-    def _advance_baseline(self, time: float) -> None:
-        """Ends the learning once the baseline is as long as was asked, and holds enough to judge from."""
-        memory, wanted = self.memory, self.watched.baseline
-        if not memory.learning:
-            return
-        memory.learning_since = time if memory.learning_since is None else memory.learning_since
-        done = (
-            (time - memory.learning_since + 1e-3) / seconds(wanted)
-            if isinstance(wanted, str)
-            else memory.learned_from / wanted
-        )
-        memory.progress = min(done, 0.99)
-        if done >= 1 and memory.tracker.followed:
-            self._try_to_learn()
-            self._unlearnable *= done >= _LONGEST_LEARNING
-
-    def _check_sensors(self, summary: Summary, at: tuple[int, float]) -> np.ndarray:
-        """Which channels can be trusted in this record."""
-        sensors = self.memory.sensors
-        sensors += [Sensor() for _ in summary.vitals[len(sensors) :]]
-        trusted = []
-        for index, (name, sensor, now) in enumerate(zip(summary.channels, sensors, summary.vitals, strict=True)):
-            fault = sensor.fault(now, bool(summary.found.modes) and len(sensors) == 1)
-            message = f"Sensor {name} {fault}. Check its cable, mounting and range."
-            self.memory.referee.alarms.observe(
-                "sensor", str(index), bool(fault), at, _SENSOR_PATIENCE, message.__str__, f"Sensor {name} works again."
-            )
-            trusted.append(not fault)
-        alarmed = [alarm.subject for alarm in self.memory.referee.alarms.of("sensor")]
-        return np.array([ok and str(index) not in alarmed for index, ok in enumerate(trusted)])
-
-    def _save_details(self, number: int, summary: Summary, found: dict[int, Mode]) -> None:
-        track_of, poles = {id(mode): key for key, mode in found.items()}, summary.found.poles
-        details = {
-            "rate_hz": summary.rate_hz,
-            "channels": summary.channels,
-            "rms": [each.rms for each in summary.vitals],
-            "harmonics_hz": summary.found.harmonics_hz,
-            "modes": [
-                vars(mode) | {"shape": mode.shape.round(4).tolist(), "track": track_of.get(id(mode))}
-                for mode in summary.found.modes
-            ],
-            "stable_poles": [poles.frequency_hz[poles.stable].round(3).tolist(), poles.order[poles.stable].tolist()],
-        }
-        decibels = (10 * np.log10(summary.density + 1e-60)).astype("<f2")
-        self.store.insert("details", self.name, number, json.dumps(details), decibels.tobytes())
+def _one_row(measured: Measurement, modes: Mapping[int, Mode] | None, columns: Sequence[int]) -> Series:
+    table = {
+        name: np.array([[getattr(modes[key], name) if modes and key in modes else np.nan for key in columns]])
+        for name in FEATURES
+    }
+    conditions = {name: np.array([value]) for name, value in measured.conditions.items()}
+    return series_of(table, np.array([measured.start]), np.array([modes is None]), conditions)

@@ -1,113 +1,103 @@
-"""From a detector's scores to states and alarms. Runs and tables share it."""
+"""From what a record showed, and a detector's score, to a state and alarms."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
 
 from ...analysis.detection.learned import Learned
 from ...analysis.detection.series import Assessment
-from .alarms import Alarms, State
+from .alarms import UNJUDGED, State
+from .presence import LEAST_ABSENCE_LEARNING
+from .sensors import CHANNEL
+from .state import StructureState
 
-_LEAST_ABSENCE, _LEAST_ABSENCE_LEARNING = 12, 24
-_CHANCE = 1e-6
+At = tuple[int, float]  # a record's number and time
 _HEALTHY = "The frequencies are like the baseline's again."
+_MODE_LOST = (1, 6)
 
 
-@dataclass
-class Attendance:
-    """How regularly a mode shows. `longest` is its longest absence while learning."""
-
-    frequency_hz: float = math.nan
-    hits: int = 0
-    records: int = 0
-    missing: int = 0
-    longest: int = 0
-
-    def note(self, frequency_hz: float, learning: bool) -> None:
-        if math.isnan(frequency_hz):
-            self.missing += 1
-            return
-        if learning or not self.hits:
-            self.hits, self.records = self.hits + 1, self.records + self.missing + 1
-            self.longest = max(self.longest, self.missing)
-        self.frequency_hz, self.missing = frequency_hz, 0
-
-    def overdue(self, learning: bool) -> bool:
-        """Whether it has been away longer than its habits explain."""
-        by_chance = math.log(_CHANCE) / math.log(1 - (self.hits + 1) / (self.records + 2))
-        return self.missing >= max(_LEAST_ABSENCE_LEARNING if learning else _LEAST_ABSENCE, 2 * self.longest, by_chance)
-
-
-@dataclass
-class Referee:
-    alarms: Alarms = field(default_factory=Alarms)
-    attendance: dict[int, Attendance] = field(default_factory=dict)
-    blank: int = 0
-
-    def roll_call(self, at: tuple[int, float], frequencies_hz: dict[int, float], learning: bool) -> None:
-        """Raises `mode-lost` for a followed mode that stays missing (NaN), or if there is none to follow."""
-        for number, (key, frequency_hz) in enumerate(frequencies_hz.items(), 1):
-            mode = self.attendance.setdefault(key, Attendance())
-            mode.note(frequency_hz, learning)
-            lost = True if mode.overdue(learning) else None if mode.missing > 2 else False
-            self.alarms.observe(
-                "mode-lost", str(key), lost, at, (1, 6), partial(_lost, number, mode), f"Mode {number} is back."
-            )
-        self.blank = 0 if frequencies_hz else self.blank + 1
+def check_modes(state: StructureState, at: At, frequencies_hz: Mapping[int, float]) -> None:
+    """Raises `mode-lost` for a followed mode that stays missing (NaN), or if there is none to follow."""
+    alarms, learning = state.alarms, state.baseline.learning
+    for key, frequency_hz in frequencies_hz.items():
+        (mode := state.presence[key]).note(frequency_hz, learning)
+        if (overdue := mode.overdue(learning)) or alarms.up:
+            lost = True if overdue else None if mode.missing > 2 else False
+            alarms.observe("mode-lost", str(key), lost, at, _MODE_LOST, partial(_lost, state, key), "The mode is back.")
+    state.modeless = 0 if frequencies_hz else state.modeless + 1
+    if state.modeless or alarms.up:
         nothing = (
             "No steady mode has been found. Check the sensors, the band, and that something excites the structure."
         )
-        self.alarms.observe(
-            "mode-lost",
-            "any",
-            self.blank >= _LEAST_ABSENCE_LEARNING,
-            at,
-            (1, 6),
-            lambda: nothing,
-            "Steady modes have been found.",
+        none = state.modeless >= LEAST_ABSENCE_LEARNING
+        alarms.observe("mode-lost", "any", none, at, _MODE_LOST, lambda: nothing, "Steady modes have been found.")
+    for alarm in alarms.of("mode-lost"):
+        if alarm.subject not in ("any", *map(str, frequencies_hz)):
+            alarms.clear(alarm, "That mode is no longer followed.")
+
+
+def check_score(state: StructureState, at: At, verdict: Assessment, row: int, learned: Learned) -> State:
+    score, unfamiliar, alarms = verdict.score[row], bool(verdict.unfamiliar[row]), state.alarms
+    if not math.isnan(score):
+        # Strange conditions are no proof of health, so they do not count towards clearing an alarm.
+        doubtful = unfamiliar or bool(alarms.of("mode-lost")) or score > learned.clearing_share * verdict.threshold
+        present = True if score > verdict.threshold else None if doubtful else False
+        alarms.observe(
+            "damage", "", present, at, learned.persistence, partial(_moved, state, verdict, row, learned), _HEALTHY
         )
-        for alarm in self.alarms.of("mode-lost"):
-            if alarm.subject not in ("any", *map(str, frequencies_hz)):
-                self.alarms.clear(alarm, "That mode is no longer followed.")
-
-    def judge(self, at: tuple[int, float], verdict: Assessment, row: int, learned: Learned) -> State:
-        score, unfamiliar = verdict.score[row], bool(verdict.unfamiliar[row])
-        if not math.isnan(score):
-            # Strange conditions are no proof of health, so they do not count towards clearing an alarm.
-            doubtful = (
-                unfamiliar or bool(self.alarms.of("mode-lost")) or score > learned.clearing_share * verdict.threshold
-            )
-            present = True if score > verdict.threshold else None if doubtful else False
-            self.alarms.observe(
-                "damage", "", present, at, learned.patience, lambda: _moved(verdict, row, learned), _HEALTHY
-            )
-        if self.alarms.of("damage") or math.isnan(score):
-            return self.unjudged()
-        return "unfamiliar" if unfamiliar or self.alarms.of("mode-lost") else "normal"
-
-    def replacement(self, at: tuple[int, float], keys: list[int], come_hz: list[float]) -> None:
-        """Modes that give way to others far off are damage, though there is nothing left to score."""
-        gone_hz = sorted(self.attendance[key].frequency_hz for key in keys)
-        gone, come = (", ".join(f"{hz:.4g}" for hz in each) for each in (gone_hz, come_hz))
-        message = f"Likely damage: the modes at {gone} Hz have gone, and new ones stand at {come} Hz."
-        if gone_hz and not self.alarms.of("damage"):
-            self.alarms.observe("damage", "", True, at, (1, 1), message.__str__, _HEALTHY)
-
-    def unjudged(self) -> State:
-        return "damage" if self.alarms.of("damage") else "no-data"
+    if alarms.of("damage") or math.isnan(score):
+        return unjudged(state)
+    return "unfamiliar" if unfamiliar or alarms.of("mode-lost") else "normal"
 
 
-def _lost(number: int, mode: Attendance) -> str:
+def check_verdicts(state: StructureState, at: At, judged: bool, unlearnable: str) -> None:
+    """Alarms if records come but give no verdict, and no other alarm says why."""
+    alarms, learning, fault = state.alarms, state.baseline.learning, None
+    state.verdicts.note(0.0 if judged else math.nan, learning)
+    if unlearnable:
+        fault = f"Nothing is being judged, as the baseline cannot be learned. {unlearnable}"
+    elif (
+        not learning
+        and state.verdicts.overdue(True)
+        and not any(each.kind == "mode-lost" or each.subject.startswith(CHANNEL) for each in alarms.up)
+    ):
+        fault = (
+            f"The last {state.verdicts.missing} records showed too few modes to be judged. "
+            "Check the excitation, or follow steadier modes."
+        )
+    if fault or judged and alarms.up:
+        alarms.acquisition(UNJUDGED, fault, at)
+
+
+def replacement(state: StructureState) -> str | None:
+    """Modes that give way to others far off are damage, though there is nothing left to score."""
+    keys, come_hz = state.tracker.replaced()
+    missed = [state.presence[key] for key in keys if key in state.presence and not state.presence[key].excused]
+    gone, come = (", ".join(f"{hz:.4g}" for hz in each) for each in (sorted(m.frequency_hz for m in missed), come_hz))
+    return f"Likely damage: the modes at {gone} Hz have gone, and new ones stand at {come} Hz." if missed else None
+
+
+def raise_damage(state: StructureState, at: At, message: str) -> None:
+    if not state.alarms.of("damage"):
+        state.alarms.observe("damage", "", True, at, (1, 1), message.__str__, _HEALTHY)
+
+
+def unjudged(state: StructureState) -> State:
+    return "damage" if state.alarms.of("damage") else "no-data"
+
+
+def _lost(state: StructureState, key: int) -> str:
+    mode = state.presence[key]
     where = "" if math.isnan(mode.frequency_hz) else f" (last at {mode.frequency_hz:.4g} Hz)"
     return (
-        f"Mode {number}{where} has been missing for {mode.missing} records. "
+        f"Mode {state.number(key)}{where} has been missing for {mode.missing} records. "
         "It may have moved far, or a sensor or the excitation may have changed."
     )
 
 
-def _moved(verdict: Assessment, row: int, learned: Learned) -> str:
+def _moved(state: StructureState, verdict: Assessment, row: int, learned: Learned) -> str:
     shifts, load_n = np.nan_to_num(verdict.shift_hz[row]), verdict.load_shift_n[row]
     sizes = np.abs(shifts) / np.where(learned.reference_hz > 0, learned.reference_hz, np.inf)
     clarity = np.nan_to_num(np.abs(shifts) / learned.smallest_change_hz()) if learned.smallest_change_hz() else sizes
@@ -117,7 +107,7 @@ def _moved(verdict: Assessment, row: int, learned: Learned) -> str:
             size = f"{abs(shifts[i]) * 1e3:.3g} mHz" if abs(shifts[i]) < 0.1 else f"{abs(shifts[i]):.3g} Hz"
             side = "lower" if shifts[i] < 0 else "higher"
             parts.append(
-                f"mode {i + 1} ({learned.reference_hz[i]:.4g} Hz) is {size} "
+                f"mode {state.number(state.followed[i])} ({learned.reference_hz[i]:.4g} Hz) is {size} "
                 f"({sizes[i] * 100:.2g} %) {side} than expected"
             )
     return "Likely damage: " + ("; ".join(parts) or "the frequencies are unlike the baseline's") + "."

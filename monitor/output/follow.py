@@ -1,33 +1,35 @@
 """Following a run folder as it grows, for anything that shows it. It disturbs no writer."""
 
-from dataclasses import dataclass, fields
-from itertools import chain
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from ...analysis.detection.series import Series
-from ..store.rows import Details, baseline_spectrum, read_details, rejected
+from ...analysis.arrays import Floats
+from ...daq import Gap
+from ..judging.results import Results
+from ..store.events import Event
+from ..store.rows import Details, rejected, to_results
 from ..store.store import Store
-from .results import Results, columns_of, results_of
+from .results import baseline_spectrum
 from .status import Status, statuses
 
 _ROWS_AT_ONCE = 2000
+_HARMLESS = ("ack", "note", "pause", "resume", "speed", "stop")  # events that leave stored records as they are
 
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """One structure, as of one moment. `usual_hz` is each column's median over the baseline."""
+    """One structure, as of one moment. `columns` are its modes' tracks, and `usual_hz` their baseline medians."""
 
     status: Status
     results: Results
     columns: list[int]
-    usual_hz: np.ndarray
-    rejected: np.ndarray
-    gaps: list[tuple[float, float, str]]
-    events: list[dict[str, Any]]
+    usual_hz: Floats
+    rejected: Floats
+    gaps: list[Gap]
+    events: list[Event]
     last: Details | None
-    baseline: tuple[np.ndarray, np.ndarray] | None
+    baseline: tuple[Floats, Floats] | None
 
 
 class Follower:
@@ -41,28 +43,25 @@ class Follower:
         """Says whether anything has changed."""
         with self._store.transaction():
             now = statuses(self._store)
-            marks = self._store.query("SELECT (SELECT count(*) FROM events), (SELECT max(end) FROM gaps)")
-            if (version := repr((now, marks))) == self._version:
+            if (version := repr((now, self._store.changes()))) == self._version:
                 return False
             self.views, self._version = {each.structure: self._view(each) for each in now}, version
         return True
 
     def _view(self, status: Status) -> View:
         store, name, old = self._store, status.structure, self.views.get(status.structure)
-        columns, events = columns_of(store, name), store.events(name)
-        if old and (old.columns != columns or _rewrites(old.events) != _rewrites(events)):
+        state, events = store.state(name), store.events(name)
+        modes = state.modes
+        if old and (old.columns != modes or any(each.kind not in _HARMLESS for each in events[len(old.events) :])):
             old = None
-        parts = [(old.results, old.rejected)] if old else [(results_of([], columns, []), np.zeros((0, 2)))]
-        for first in range(len(parts[0][0].states), status.records, _ROWS_AT_ONCE):
-            rows = store.rows(name, first, most=_ROWS_AT_ONCE)
-            parts.append((results_of(rows, columns, []), rejected(rows, columns)))
-        each, others = zip(*parts, strict=True)
-        results = Results(
-            Series(*(np.concatenate([getattr(part.series, field.name) for part in each]) for field in fields(Series))),
-            list(chain.from_iterable(part.states for part in each)),
-            *(np.concatenate([getattr(part, key) for part in each]) for key in ("scores", "thresholds", "uses")),
-            alarms=store.alarms(name),
+        parts: list[tuple[Results, Floats]] = (
+            [(old.results, old.rejected)] if old else [(to_results([], modes, []), np.zeros((0, 2)))]
         )
+        for first in range(len(parts[0][0].states), status.records, _ROWS_AT_ONCE):
+            rows = store.rows(name, first, first + _ROWS_AT_ONCE)
+            parts.append((to_results(rows, modes, state.conditions), rejected(rows, modes)))
+        each, others = zip(*parts, strict=True)
+        results = Results.join(each, alarms=store.alarms(name))
         learned = results.series.frequencies_hz[results.uses == "baseline"]
         usual = [
             next((np.nanmedian(values) for values in pair if np.isfinite(values).any()), np.nan)
@@ -70,11 +69,7 @@ class Follower:
         ]
         settled = old and old.baseline and old.status.state != "baseline"
         baseline = old.baseline if old and settled else baseline_spectrum(store, name)
-        last = read_details(store, name, status.records - 1) if status.records else None
+        last = store.details(name, status.records - 1)
         return View(
-            status, results, columns, np.array(usual), np.concatenate(others), store.gaps(), events, last, baseline
+            status, results, modes, np.array(usual), np.concatenate(others), store.gaps(), events, last, baseline
         )
-
-
-def _rewrites(events: list[dict[str, Any]]) -> int:
-    return sum(event["kind"].startswith(("baseline", "maintenance")) for event in events)

@@ -12,12 +12,12 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Any
 from urllib.parse import quote
 
-from pydantic import AfterValidator, BeforeValidator
-
-from ...daq.model import Model
+from ...daq.files.times import spoken
+from ..judging.alarms import Alarm
+from ..settings.model import Notices
 from ..store.store import Store
 
 log = logging.getLogger(__name__)
@@ -25,20 +25,12 @@ FIRST_RETRY_S, LONGEST_RETRY_S, LAST_WAIT_S = 2.0, 300.0, 10.0
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
-def _no_password(url: str) -> str:
-    if re.search(r"://[^/?]*:(?!\$\{\w+\}@)[^/?]+@|[?&](pass|password|token)=(?!\$\{)", url):
-        raise ValueError("This URL holds a password. Put that in an environment variable, and write ${ITS_NAME} here.")
-    return url
-
-
-class Notices(Model):
-    """Apprise URLs, in which `${NAME}` stands for an environment variable. `daily` adds a sign of life."""
-
-    urls: Annotated[
-        tuple[Annotated[str, AfterValidator(_no_password)], ...],
-        BeforeValidator(lambda v: [v] if isinstance(v, str) else v),
-    ] = ()
-    daily: bool = False
+def notice_of(alarm: Alarm, structure: str, run: str) -> tuple[str, str]:
+    """The title and body that tell of an alarm that has just been raised or cleared."""
+    about = f"Alarm {alarm.number} of run {run}, raised at {spoken(alarm.time)}"
+    if alarm.active:
+        return f"{structure}: {alarm.kind} alarm raised", f"{about}.\n{alarm.message}"
+    return f"{structure}: {alarm.kind} alarm cleared", f"{about}, is over.\n{alarm.outcome}"
 
 
 class Target:
@@ -105,7 +97,7 @@ class _Waiting:
     tried: float = -math.inf
 
 
-class Courier:
+class Notifier:
     """Sends on a thread for each target, so that no server can hold up the monitor or another target."""
 
     def __init__(self, notices: Notices, store: Store) -> None:
@@ -124,16 +116,11 @@ class Courier:
         if not self._queues:
             return 0
         while not self._outcomes.empty():
-            number, taken = self._outcomes.get()
-            self._store.query(
-                f"{'DELETE FROM outbox' if taken else 'UPDATE outbox SET refused = 1'} WHERE id = ?", number
-            )
-        for number, key, title, body, _ in self._store.query(
-            "SELECT * FROM outbox WHERE id > ? ORDER BY id", self._handed
-        ):
+            self._store.settle_notice(*self._outcomes.get())
+        for number, key, title, body in self._store.notices(self._handed):
             self._handed = number
             self._queues[key].put(_Waiting(number, title, body))
-        return self._store.query("SELECT count(*) FROM outbox")[0][0]
+        return sum(self._store.undelivered().values())
 
     def close(self) -> None:
         deadline = time.monotonic() + LAST_WAIT_S

@@ -8,12 +8,14 @@ import numpy as np
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
+from ...daq import Gap
 from ...daq.files.times import UNDATED_BEFORE, spoken
-from ..settings.model import stored_settings, to_toml
-from ..store.rows import baseline_spectrum, read_details, stretches
+from ..judging.results import Results
+from ..settings.toml import to_toml
+from ..store.rows import Details
 from ..store.store import Store
 from .figures import BLUE, GREY, ORANGE, RED, render_page
-from .results import Results, read_results
+from .results import baseline_spectrum, read_results, shown_condition, stretches
 from .status import read_status
 
 _MOST_MODES, _MOST_LISTED = 12, 200
@@ -26,8 +28,8 @@ def make_report(folder: Path | str, structure: str | None = None) -> str:
     if not len(series):
         raise ValueError(f"{folder} has no records yet. Make the report once the first is complete.")
     with Store(folder) as store:
-        settings, usual = stored_settings(store), baseline_spectrum(store, name)
-        last, gaps = read_details(store, name, len(series) - 1), store.gaps()[::-1]
+        settings, usual = store.settings(), baseline_spectrum(store, name)
+        last, gaps = store.details(name, len(series) - 1), store.gaps()[::-1]
         events = store.events(name)
     seen, learned = np.isfinite(series.frequencies_hz), results.uses == "baseline"
     modes = [
@@ -41,13 +43,6 @@ def make_report(folder: Path | str, structure: str | None = None) -> str:
             series.frequencies_hz.T, seen.T, [*status.smallest_change_hz, *[np.nan] * seen.shape[1]], strict=False
         )
     ]
-    spectrum = Figure(figsize=(10, 3.2), layout="constrained")
-    axes = spectrum.subplots()
-    if usual:
-        axes.plot(*usual, color=GREY, lw=1.5, label="Baseline")
-    axes.plot(last.frequency_hz[1:], last.decibels[1:], color=BLUE, lw=0.7, label="Latest record")
-    axes.set(xlabel="Frequency, Hz", ylabel="Density, dB re 1 (m/s²)²/Hz", xlim=(0, last.frequency_hz[-1]))
-    spectrum.legend(loc="outside lower center", ncols=2, frameon=False)
     return render_page(
         "report.html",
         status=status,
@@ -61,14 +56,25 @@ def make_report(folder: Path | str, structure: str | None = None) -> str:
         gaps=gaps[:_MOST_LISTED],
         gap_count=len(gaps),
         skipped=status.skipped[::-1][:_MOST_LISTED],
-        lost_s=sum(end - start for start, end, _ in gaps),
+        lost_s=sum(gap.duration_s for gap in gaps),
         index=_index_figure(results, gaps),
         history=_history_figure(results),
-        spectrum=spectrum,
+        spectrum=last and _spectrum_figure(last, usual),
         settings=to_toml(settings),
         spoken=spoken,
         file_name=lambda name: PureWindowsPath(name).name,  # which splits at either slash
     )
+
+
+def _spectrum_figure(last: Details, usual: tuple[np.ndarray, np.ndarray] | None) -> Figure:
+    figure = Figure(figsize=(10, 3.2), layout="constrained")
+    axes = figure.subplots()
+    if usual:
+        axes.plot(*usual, color=GREY, lw=1.5, label="Baseline")
+    axes.plot(last.frequency_hz[1:], last.decibels[1:], color=BLUE, lw=0.7, label="Latest record")
+    axes.set(xlabel="Frequency, Hz", ylabel="Density, dB re 1 (m/s²)²/Hz", xlim=(0, last.frequency_hz[-1]))
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    return figure
 
 
 def _median(values: np.ndarray) -> float:
@@ -95,7 +101,7 @@ def _time_axes(results: Results, heights: list[float]) -> tuple[Figure, Any, Any
     return figure, stack, place
 
 
-def _index_figure(results: Results, gaps: list[tuple[float, float, str]]) -> Figure:
+def _index_figure(results: Results, gaps: list[Gap]) -> Figure:
     figure, (axes, availability), place = _time_axes(results, [2.4, 0.7])
     times, seen = place(results.series.time), np.isfinite(results.series.frequencies_hz)
     axes.plot(times, results.scores, ".", ms=3, color=BLUE, label="Damage index")
@@ -103,7 +109,7 @@ def _index_figure(results: Results, gaps: list[tuple[float, float, str]]) -> Fig
     axes.set_ylabel("Damage index")
     axes.legend(loc="upper left")
     availability.plot(times, seen.sum(axis=1), ".", ms=2, color=GREY)
-    availability.vlines(place([gap[0] for gap in gaps]), 0, max(1, seen.shape[1]), color=ORANGE)
+    availability.vlines(place([gap.start for gap in gaps]), 0, max(1, seen.shape[1]), color=ORANGE)
     availability.set(ylabel="Modes seen", ylim=(-0.5, seen.shape[1] + 0.8))
     return figure
 
@@ -111,15 +117,11 @@ def _index_figure(results: Results, gaps: list[tuple[float, float, str]]) -> Fig
 def _history_figure(results: Results) -> Figure:
     series = results.series
     rows = [(f"Mode {i}, Hz", column, BLUE) for i, column in enumerate(series.frequencies_hz.T[:_MOST_MODES], 1)]
-    rows += [
-        row
-        for row in (("Air, °C", series.temperature_c, ORANGE), ("Load, kN", series.load_n / 1e3, ORANGE))
-        if np.isfinite(row[1]).any()
-    ]
+    rows += [(*shown_condition(*each), ORANGE) for each in list(series.conditions.items())[:_MOST_MODES]]
     figure, stack, place = _time_axes(results, [1.05] * max(1, len(rows)))
     for axes, (label, values, colour) in zip(stack, rows, strict=False):
         axes.plot(place(series.time), values, ".", ms=2, color=colour)
-        axes.set_ylabel(label)
+        axes.set_ylabel(label, parse_math=False)
         axes.ticklabel_format(axis="y", useOffset=False)
     figure.align_ylabels()
     return figure

@@ -8,7 +8,7 @@ from ...analysis.spectra.fourier import spectrogram, welch
 from ...analysis.spectra.health import is_clipped
 from ...analysis.spectra.prepare import MIN_SAMPLES
 from ...daq import Block
-from ...daq.impair import chosen_or_all
+from ...daq.impair import present
 
 WAVEFORM_S, MEMORY_S = 8.0, 60.0
 _MOST_SAMPLES, _BUCKETS = 2**15, 512
@@ -33,7 +33,7 @@ class Trace:
 
 def extend(held: Block | None, block: Block) -> Block:
     """The latest samples that follow one another."""
-    if held and held.channels == block.channels and held.first_sample + len(held.samples) == block.first_sample:
+    if held and block.follows(held):
         start = block.start - len(held.samples) / block.rate_hz
         samples = np.concatenate([held.samples, block.samples])
         block = Block(samples, block.rate_hz, start, held.first_sample, block.channels, block.slow)
@@ -41,9 +41,8 @@ def extend(held: Block | None, block: Block) -> Block:
 
 
 def trace(held: Block, channels: tuple[int | str, ...]) -> Trace | None:
-    if len(held.samples) < MIN_SAMPLES:
+    if len(held.samples) < MIN_SAMPLES or not (columns := present(channels, held.channels)):
         return None
-    columns = chosen_or_all(channels, held.channels)
     samples, rate_hz = np.nan_to_num(held.samples[:, columns]), held.rate_hz
     shown = min(len(samples), round(WAVEFORM_S * rate_hz))
     size = max(1, round(WAVEFORM_S * rate_hz) // _BUCKETS)

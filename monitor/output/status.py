@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ...daq.files.times import iso
-from ..judging.alarms import LOST, OVERDUE, SKIPPED, UNJUDGED, Alarm, State
-from ..store.rows import to_series
-from ..store.store import Store, has_writer
-from .results import alarm_json, plain
+from ..judging.alarms import Alarm, State
+from ..plain import plain
+from ..store.store import SkippedFile, Store, has_writer
 
 OK, WARNING, CRITICAL, UNKNOWN = 0, 1, 2, 3
 STALE_S = 300.0
@@ -46,7 +45,7 @@ class Status:
     alarms: list[Alarm]
     maintenance: bool
     starved: bool = False
-    skipped: list[tuple[str, float, str]] = field(default_factory=list)
+    skipped: list[SkippedFile] = field(default_factory=list)
     undelivered: dict[str, int] = field(default_factory=dict)
 
     @property
@@ -72,59 +71,55 @@ class Status:
 
     def to_json(self) -> dict[str, Any]:
         own = {key: value for key, value in vars(self).items() if key not in ("starved", "skipped", "undelivered")}
-        return plain(own | {"time": iso(self.time), "alarms": list(map(alarm_json, self.alarms))})
+        return plain(own | {"time": iso(self.time), "alarms": [each.to_json() for each in self.alarms]})
 
 
 def read_status(folder: Path | str, structure: str | None = None) -> list[Status]:
     with Store(folder) as store, store.transaction():
-        return [each for each in statuses(store) if structure is None or each.structure == store.structure(structure)]
+        return statuses(store, None if structure is None else store.structure(structure))
 
 
-def statuses(store: Store) -> list[Status]:
-    activity = _activity(store)
+def statuses(store: Store, only: str | None = None) -> list[Status]:
+    """A structure that is no longer monitored is given only by name, and as stopped."""
+    activity, names = _activity(store), store.names()
     shared = {"skipped": store.skipped(), "undelivered": store.undelivered(activity in ("running", "paused"))}
-    return [replace(_status(store, name, activity), **shared) for name in store.get("structures")]
+    return [
+        replace(_status(store, name, activity if name in names else "stopped"), **shared)
+        for name in ([only] if only else names)
+    ]
 
 
 def _activity(store: Store) -> Activity:
-    pulse, now = store.get("pulse", {}), time.time()
-    if ended := store.get("ended"):
+    if ended := store.ended:
         return ended
     if has_writer(store.folder) is False:
         return "stopped"
-    if now - pulse.get("at", now) > STALE_S or shutil.disk_usage(store.folder).free < 2**16:  # it cannot write
+    pulse = store.pulse
+    if pulse and time.time() - pulse.at > STALE_S or shutil.disk_usage(store.folder).free < 2**16:  # it cannot write
         return "stale"
-    return "paused" if pulse.get("paused") else "running"
+    return "paused" if pulse and pulse.paused else "running"
 
 
 def _status(store: Store, name: str, activity: Activity) -> Status:
-    memory = store.get(f"memory {name}")
-    alarms = [alarm for alarm in store.alarms(name) if alarm.active or not alarm.acknowledged]
-    serviced = bool(memory) and any(first <= store.get("until", 0) < last for first, last in memory["maintenance"])
-    streaks = memory["referee"]["alarms"]["streaks"] if memory else {}
-    starved = any(streaks.get(f"acquisition {subject}", 0) > 0 for subject in (LOST, SKIPPED, OVERDUE, UNJUDGED))
-    if not memory or not memory["records"]:
-        return Status(
-            name, "no-data" if starved else "baseline", activity, 0, None, 0.0, [], [], alarms, serviced, starved
-        )
-    [last] = rows = store.rows(name, memory["records"] - 1)
-    if any(alarm.active and alarm.kind == "damage" for alarm in alarms):
-        state = "damage"
-    elif memory["learning"] and not starved:
-        state = "baseline"
-    else:
-        state = "no-data" if starved or last.state in ("damage", "baseline") else last.state
-    frequencies = to_series(rows, memory["tracker"]["followed"]).frequencies_hz[0].tolist()
+    state, now = store.state(name), store.until or 0.0
+    last = store.results(name, state, state.modes, max(0, state.records - 1))
+    verdict = last.states[0] if last.states else "no-data"
+    if state.alarms.of("damage"):
+        verdict = "damage"
+    elif state.baseline.learning and not state.alarms.starved:
+        verdict = "baseline"
+    elif state.alarms.starved or verdict in ("damage", "baseline"):
+        verdict = "no-data"
     return Status(
         name,
-        state,
+        verdict,
         activity,
-        memory["records"],
-        last.time,
-        memory["progress"],
-        frequencies,
-        memory["smallest_change_hz"],
-        alarms,
-        serviced,
-        starved,
+        state.records,
+        float(last.series.time[0]) if last.states else None,
+        state.baseline.progress,
+        last.series.frequencies_hz.ravel().tolist(),
+        state.smallest_changes_hz,
+        [alarm for alarm in store.alarms(name) if alarm.active or not alarm.acknowledged],
+        any(first <= now < end for first, end in state.maintenance),
+        state.alarms.starved,
     )

@@ -1,35 +1,18 @@
-"""A run's settings: one TOML file."""
+"""What a run is told to do."""
 
 import re
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-import tomli_w
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    NonNegativeFloat,
-    PositiveFloat,
-    ValidationError,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from ...analysis.detection.learned import DETECTORS
 from ...analysis.detection.series import MIN_BASELINE
+from ...analysis.registry import DETECTORS, METHODS
 from ...daq import Channel, Files, Impairments, Schedule
-from ...daq.files.decoding import decode
-from ...daq.files.errors import about
 from ...daq.impair import channel_indices
 from ...daq.model import Duration, Lower, Model, seconds, suggestion
 from ...daq.ni.config import NI
 from ...sim import Scenario
-from ..errors import sentence
-from ..output.notices import Notices
-from ..store.store import Store
-
-MAX_SETTINGS_BYTES = 1_000_000
 
 
 def _baseline(value: int | str) -> int | str:
@@ -47,16 +30,42 @@ def _detector(name: str) -> str:
     return name if ":" in name else name.lower()
 
 
+def _method(name: str) -> str:
+    if name not in METHODS:
+        raise ValueError(f"There is no method {name!r}. Choose from: {', '.join(METHODS)}.")
+    return name
+
+
+def _no_password(url: str) -> str:
+    if re.search(r"://[^/?]*:(?!\$\{\w+\}@)[^/?]+@|[?&](pass|password|token)=(?!\$\{)", url):
+        raise ValueError("This URL holds a password. Put that in an environment variable, and write ${ITS_NAME} here.")
+    return url
+
+
+class Notices(Model):
+    """Apprise URLs, in which `${NAME}` stands for an environment variable. `daily` adds a sign of life."""
+
+    urls: Annotated[
+        tuple[Annotated[str, AfterValidator(_no_password)], ...],
+        BeforeValidator(lambda v: [v] if isinstance(v, str) else v),
+    ] = ()
+    daily: bool = False
+
+
 class Watched(Model):
-    """One structure. `baseline` is a count of records or a duration; `temperature` and `load` name slow channels."""
+    """One structure. `baseline` is a count of records or a duration.
+
+    `temperature`, `load` and any further `conditions` name slow channels.
+    """
 
     name: str = Field(default="structure", pattern=r"^[^\x00-\x1f]{1,100}$")
     channels: tuple[int | str, ...] = ()
     temperature: str = "temperature"
     load: str = "load"
+    conditions: tuple[str, ...] | None = None
     baseline: Annotated[int | str, AfterValidator(_baseline)] = "30d"
     detector: Annotated[str, AfterValidator(_detector)] = "default"
-    method: Annotated[str, Lower] | None = None
+    method: Annotated[str, Lower, AfterValidator(_method)] | None = None
     band_hz: tuple[NonNegativeFloat, PositiveFloat] | None = None
     modes_hz: tuple[PositiveFloat, ...] = ()
 
@@ -88,6 +97,7 @@ class Settings(Model):
     files: Files | None = None
     plugin: Plugin | None = None
     ni: NI | None = None
+    table: Path | None = None  # of frequencies, which `detect` made into a run
     records: Schedule = Schedule()
     impairments: Impairments = Impairments()
     recording: Keeping = Keeping()
@@ -102,7 +112,7 @@ class Settings(Model):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        sources = sum(each is not None for each in (self.simulation, self.files, self.plugin))
+        sources = sum(each is not None for each in (self.simulation, self.files, self.plugin, self.table))
         if self.ni and self.ni.output and sources != 1:
             raise ValueError("An output needs something to play. Add one [simulation], [files] or [plugin] table.")
         if not (self.ni and self.ni.output) and sources + bool(self.ni) != 1:
@@ -123,7 +133,11 @@ class Settings(Model):
     @property
     def schedule(self) -> Schedule:
         """Records last an hour unless set, or unless they are files."""
-        return self.records if self.records.duration or self.files and not self.ni else Schedule(duration=3600)
+        return (
+            self.records
+            if self.records.duration or (self.files or self.table) and not self.ni
+            else Schedule(duration=3600)
+        )
 
     @property
     def keeps_samples(self) -> bool:
@@ -137,87 +151,6 @@ class Settings(Model):
         names += [name for name in map(str, tried if isinstance(tried, list | tuple) else ()) if ":" in name]
         return list(dict.fromkeys(filter(None, names)))
 
-    def promised(self, watched: Watched) -> list[str]:
-        """Which of `temperature` and `load` a structure has, going by the settings."""
-        wired = [each.name.casefold() for each in (*self.ni.thermocouple, *self.ni.load)] if self.ni else []
-        wired += ["temperature"] * bool(self.files and self.files.temperature)
-        names = {role: getattr(watched, role).casefold() for role in ("temperature", "load")}
-        return [
-            role
-            for role, name in names.items()
-            if name not in ("", "none") and (name in wired or role in watched.model_fields_set)
-        ]
-
-    def identity(self) -> dict[str, Any]:
-        """The settings that results depend on, which a run must keep."""
-        free = dict.fromkeys(("speed", "notices", "origin", "study"), True) | {
-            "recording": {"keep"},
-            "simulation": {"duration"},
-            "files": {"paths", "temperature", "watch"},
-            "ni": {"server", "settling"},
-        }
-        return self.model_dump(mode="json", exclude=free)
-
-
-def _forgiven(text: str) -> str:
-    """TOML, from TOML with decimal commas (where they cannot be thousands) or with True and False in capitals."""
-    value = r"(?m)^(\s*[\w.-]+\s*=\s*)"
-    text = re.sub(
-        value + r"(-?0(?=,)|-?\d+(?!\d|,\d{3}\b)),(\d+(?:[eE][-+]?\d+)?)(?=\s*(?:#|$))",
-        r"\1\2.\3",
-        "\n".join(text.splitlines()),
-    )
-    return re.sub(value + r"(?i:true|false)\b", lambda found: found[0].lower(), text)
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    with about(path):
-        if path.stat().st_size > MAX_SETTINGS_BYTES:
-            raise ValueError("It is too large for a settings file. Give the TOML file that `modewatch init` writes.")
-        try:
-            return tomllib.loads(_forgiven(decode(path.read_bytes())[1]))
-        except tomllib.TOMLDecodeError as error:
-            raise ValueError(
-                f"{error}. In TOML, decimals take a point, text and durations take quotes "
-                "(\"5min\"), and Windows paths take single quotes ('C:\\data')."
-            ) from None
-
-
-def load_settings(path: Path | str) -> Settings:
-    """Paths in the file count from its own folder."""
-    path = Path(path)
-    try:
-        settings = Settings.model_validate(read_toml(path))
-    except ValidationError as error:
-        raise ValueError(f"{path}: {sentence(error)}") from None
-    return settings.model_copy(
-        update={"origin": path.absolute()}
-        | ({"files": anchored(settings.files, path.parent)} if settings.files else {})
-    )
-
-
-def anchored(files: Files, folder: Path) -> Files:
-    def place(path: Path) -> Path:
-        return folder.absolute() / path.expanduser()
-
-    table = files.temperature and place(files.temperature)
-    return files.model_copy(update={"paths": tuple(map(place, files.paths)), "temperature": table})
-
-
-def stored_settings(store: Store) -> Settings:
-    """The settings that a run was last started with."""
-    return Settings.model_validate(store.get("settings"))
-
-
-def to_tables(settings: Settings) -> dict[str, Any]:
-    """What was set, as a settings file would hold it."""
-    return settings.model_dump(mode="json", exclude={"origin"}, exclude_unset=True, exclude_none=True)
-
-
-def to_toml(settings: Settings) -> str:
-    """For run folders and reports, and so without the notices."""
-    return tomli_w.dumps({key: table for key, table in to_tables(settings).items() if key != "notices"})
-
-
-def save_settings(settings: Settings, path: Path) -> None:
-    path.write_text(tomli_w.dumps(to_tables(settings)), encoding="utf-8")
+    def stored(self) -> dict[str, Any]:
+        """As a run keeps them: what was set, without the notices' URLs."""
+        return self.model_dump(mode="json", exclude={"notices"}, exclude_unset=True)

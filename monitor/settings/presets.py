@@ -3,7 +3,8 @@
 import tomllib
 from importlib.resources import files
 
-from .model import Keeping, Settings, to_tables
+from .model import Keeping, Settings
+from .toml import to_tables
 
 KINDS = ("tie-rod", "bridge", "ni", "study")
 

@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -22,9 +22,10 @@ class Database:
     on another disk, where readers and the next writer find it.
     """
 
-    def __init__(self, path: Path, write: bool) -> None:
-        self._path, self._writes = path, write
-        self._db = self._disk = _connect(path)
+    def __init__(self, path: Path, write: bool, functions: Iterable[Callable[..., Any]] = ()) -> None:
+        """SQL may call the `functions` by their names."""
+        self._path, self._writes, self._functions = path, write, tuple(functions)
+        self._db = self._disk = self._connect(path)
         self._transaction: list[Statement] | None = None
         self._owed: list[Statement] | None = []  # what the disk lacks; None if that is not known
         self.trouble: str | None = None
@@ -37,13 +38,13 @@ class Database:
     def _take_up_rescued(self) -> None:
         self._rescued = next((each for each in self._refuges() if each.is_file()), None)
         if self._rescued and self._writes:
-            with closing(_connect(self._rescued)) as copy:
+            with closing(self._connect(self._rescued)) as copy:
                 self._move_to_memory(copy)
             self._owed = None
             self.return_to_disk()
         elif self._rescued:
             self._disk.close()
-            self._db = self._disk = _connect(self._rescued)
+            self._db = self._disk = self._connect(self._rescued)
 
     def _refuges(self) -> list[Path]:
         """Where a copy may wait. Their name holds only until the file itself has had another writer."""
@@ -52,9 +53,9 @@ class Database:
         return [Path(folder, name) for folder in (os.path.expanduser("~/.modewatch"), tempfile.gettempdir())]  # noqa: PTH111
 
     def begin_writing(self) -> None:
-        self.query("PRAGMA journal_mode = WAL")
-        self.query("PRAGMA synchronous = NORMAL")
-        self.query(f"PRAGMA application_id = {uuid.uuid4().int % 2**31}")
+        self._query("PRAGMA journal_mode = WAL")
+        self._query("PRAGMA synchronous = NORMAL")
+        self._query(f"PRAGMA application_id = {uuid.uuid4().int % 2**31}")
 
     def reserve_room(self) -> None:
         """Takes up a little of the disk, with bytes that no file system can compress."""
@@ -85,9 +86,7 @@ class Database:
                 handle, draft = tempfile.mkstemp(dir=path.parent)
                 os.close(handle)
                 try:
-                    with closing(_connect(draft)) as copy:
-                        self._db.backup(copy)
-                        copy.execute("PRAGMA journal_mode = DELETE")
+                    self.copy_to(Path(draft))
                     return Path(draft).replace(path)
                 finally:
                     Path(draft).unlink(missing_ok=True)
@@ -106,7 +105,7 @@ class Database:
             self._db.rollback()
             self._transaction = None
 
-    def query(self, sql: str, *values: Any) -> list[Any]:
+    def _query(self, sql: str, *values: Any) -> list[Any]:
         rows = self._execute(sql, values)
         if self._writes and not sql.startswith("SELECT"):
             self._owe([(sql, values)]) if self._transaction is None else self._transaction.append((sql, values))
@@ -130,7 +129,7 @@ class Database:
         return self._db.execute(sql, values).fetchall()
 
     def _move_to_memory(self, source: sqlite3.Connection) -> None:
-        self._db, self.trouble = _connect(":memory:"), "the disk is full or failing"
+        self._db, self.trouble = self._connect(":memory:"), "the disk is full or failing"
         source.backup(self._db)
 
     def return_to_disk(self) -> None:
@@ -154,6 +153,13 @@ class Database:
                 self._rescued.unlink()
             self._rescued = None
 
+    def copy_to(self, path: Path) -> None:
+        with closing(self._connect(path)) as copy:
+            self._db.backup(copy)
+            copy.execute("PRAGMA journal_mode = DELETE")
 
-def _connect(path: Path | str) -> sqlite3.Connection:
-    return sqlite3.connect(path, timeout=30, isolation_level=None)
+    def _connect(self, path: Path | str) -> sqlite3.Connection:
+        connection = sqlite3.connect(path, timeout=30, isolation_level=None)
+        for function in self._functions:
+            connection.create_function(function.__name__, -1, function, deterministic=True)
+        return connection

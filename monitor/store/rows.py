@@ -1,84 +1,143 @@
-"""Stored rows as arrays."""
+"""Records as they are stored."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import groupby
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from ...analysis.detection.series import Series
+from ...analysis.arrays import Floats
 from ...analysis.modal.modes import Mode
-from .store import Row, Store
+from ..judging.alarms import State, Use
+from ..judging.measurement import Measurement
+from ..judging.results import FEATURES, Results, series_of
 
 
-def pack_tracks(found: Mapping[int, Mode]) -> bytes:
-    return np.array([(key, m.frequency_hz, m.frequency_std_hz) for key, m in found.items()], "<f8").tobytes()
+class Row(NamedTuple):
+    """`conditions` and `tracks` are little-endian doubles: the structure's conditions in order, and for each mode its
+    track's id and so many `features`. `replaced` is the tracker's own sign of damage.
+    """
+
+    number: int
+    time: float
+    state: State
+    score: float | None
+    threshold: float | None
+    use: Use
+    conditions: bytes
+    features: int
+    tracks: bytes
+    replaced: str | None = None
 
 
-def _entries(rows: Sequence[Row]) -> tuple[np.ndarray, np.ndarray]:
-    """Every (track, frequency, deviation) in the rows, and the row that each is from."""
-    blobs = [b"" if row.use == "ignored" else row.tracks for row in rows]
-    row_of = np.repeat(np.arange(len(rows)), [len(blob) // 24 for blob in blobs])
-    return np.frombuffer(b"".join(blobs), "<f8").reshape(-1, 3), row_of
+def to_rows(results: Results, first: int, modes: Sequence[int], conditions: Sequence[str]) -> Iterator[Row]:
+    """Numbered from `first`. `modes` are the tracks of the columns."""
+    series = results.series
+    features = [series.frequencies_hz, series.std_hz, *map(series.feature, FEATURES[2:])]
+    tracks = np.stack([np.broadcast_to(np.array(modes, float), series.std_hz.shape), *features], axis=2).astype("<f8")
+    slow = np.array([series.condition(name) for name in conditions], "<f8").reshape(-1, len(series)).T
+    columns = (
+        series.time.tolist(),
+        results.states,
+        results.scores.tolist(),
+        results.thresholds.tolist(),
+        results.uses.tolist(),
+    )
+    for i, (time, state, score, threshold, use) in enumerate(zip(*columns, strict=True)):
+        seen = tracks[i][np.isfinite(tracks[i, :, 1])]
+        verdict = (None if np.isnan(each) else each for each in (score, threshold))
+        yield Row(
+            first + i, time, state, next(verdict), next(verdict), use, slow[i].tobytes(), len(FEATURES), seen.tobytes()
+        )
 
 
-def rejected(rows: Sequence[Row], followed: Sequence[int]) -> np.ndarray:
-    """(time, frequency) of each mode that was found but not taken for a followed one."""
+def pack(modes: Mapping[int, Mode]) -> bytes:
+    return np.array(
+        [(key, *(getattr(mode, name) for name in FEATURES)) for key, mode in modes.items()], "<f8"
+    ).tobytes()
+
+
+def _entries(rows: Sequence[Row]) -> tuple[Floats, np.ndarray]:
+    """Every mode's track and features, and the row that each is from. Ignored records have none."""
+    parts: list[Floats] = [np.zeros((0, 1 + len(FEATURES)))]
+    counts = []
+    for width, alike in groupby(rows, lambda row: 1 + row.features):
+        blobs = [b"" if row.use == "ignored" else row.tracks for row in alike]
+        counts += [len(blob) // (8 * width) for blob in blobs]
+        parts.append(_widened(np.frombuffer(b"".join(blobs), "<f8").reshape(-1, width), 1 + len(FEATURES)))
+    return np.concatenate(parts), np.repeat(np.arange(len(rows)), counts)
+
+
+def _widened(table: Floats, width: int) -> Floats:
+    """With NaN for the columns that came into use later."""
+    return np.pad(table, ((0, 0), (0, width - table.shape[1])), constant_values=np.nan)
+
+
+def to_results(rows: Sequence[Row], modes: Sequence[int], conditions: Sequence[str]) -> Results:
+    """A column for each of the tracks `modes`, and for each of the `conditions` that has any reading."""
     entries, row_of = _entries(rows)
-    other = ~np.isin(entries[:, 0], followed)
-    return np.column_stack([np.array([row.time for row in rows])[row_of[other]], entries[other, 1]])
-
-
-def to_series(rows: Sequence[Row], followed: Sequence[int]) -> Series:
-    """A column for each followed track. Ignored records are left empty."""
-    entries, row_of = _entries(rows)
-    table = np.full((2, len(rows), len(followed)), np.nan)
-    entry, column = np.nonzero(entries[:, :1] == np.array(followed))
+    table = np.full((len(FEATURES), len(rows), len(modes)), np.nan)
+    entry, column = np.nonzero(entries[:, :1] == np.array(modes))
     table[:, row_of[entry], column] = entries[entry, 1:].T
-    conditions = np.array([(row.temperature_c, row.load_n, row.time) for row in rows], float).reshape(-1, 3)
-    return Series(*table, *conditions.T)
+    slow: list[Floats] = [np.zeros((0, len(conditions)))]
+    for size, alike in groupby((row.conditions for row in rows), len):
+        blobs = list(alike)
+        slow.append(_widened(np.frombuffer(b"".join(blobs), "<f8").reshape(len(blobs), size // 8), len(conditions)))
+    named = {
+        name: each for name, each in zip(conditions, np.concatenate(slow).T, strict=True) if np.isfinite(each).any()
+    }
+    time, scores, thresholds = np.array([(row.time, row.score, row.threshold) for row in rows], float).reshape(-1, 3).T
+    uses = np.array([row.use for row in rows], str)
+    series = series_of(dict(zip(FEATURES, table, strict=True)), time, uses == "ignored", named)
+    return Results(series, [row.state for row in rows], scores, thresholds, uses)
+
+
+def rejected(rows: Sequence[Row], modes: Sequence[int]) -> Floats:
+    """(time, frequency) of each mode that was found but not taken for one of these tracks."""
+    entries, row_of = _entries(rows)
+    other = ~np.isin(entries[:, 0], modes)
+    return np.column_stack([np.array([row.time for row in rows])[row_of[other]], entries[other, 1]])
 
 
 @dataclass(frozen=True, eq=False)
 class Details:
-    """What one record showed. `found` has its modes, tones, stable poles, channels and their levels."""
+    """What one record showed: each mode with its track, tones, stable poles (frequencies, orders), and its spectrum."""
 
-    found: dict[str, Any]
-    frequency_hz: np.ndarray
-    decibels: np.ndarray
+    rate_hz: float
+    channels: list[str]
+    rms: list[float]
+    harmonics_hz: list[float]
+    modes: list[tuple[Mode, int | None]]
+    stable_poles: list[list[float]]
+    decibels: Floats
 
     @property
-    def modes(self) -> list[tuple[Mode, int | None]]:
-        """Each mode, and its track."""
-        return [
-            (
-                Mode(m["frequency_hz"], m["frequency_std_hz"], m["damping_ratio"], np.array(m["shape"]), m["rms"]),
-                m["track"],
-            )
-            for m in self.found["modes"]
-        ]
+    def frequency_hz(self) -> Floats:
+        return np.linspace(0, self.rate_hz / 2, len(self.decibels))
 
+    @classmethod
+    def of(cls, measured: Measurement, tracked: Mapping[int, Mode]) -> Self:
+        track_of, poles = {id(mode): key for key, mode in tracked.items()}, measured.found.poles
+        return cls(
+            measured.rate_hz,
+            [each.name for each in measured.channels],
+            [each.rms for each in measured.health],
+            list(measured.found.harmonics_hz),
+            [(mode, track_of.get(id(mode))) for mode in measured.found.modes],
+            [poles.frequency_hz[poles.stable].round(3).tolist(), poles.order[poles.stable].tolist()],
+            10 * np.log10(measured.density + 1e-60),
+        )
 
-def read_details(store: Store, structure: str, number: int) -> Details:
-    [(text, density)] = store.query(
-        "SELECT found, density FROM details WHERE structure = ? AND number = ?", structure, number
-    )
-    found, decibels = json.loads(text), np.frombuffer(density, "<f2").astype(float)
-    return Details(found, np.linspace(0, found["rate_hz"] / 2, len(decibels)), decibels)
+    @classmethod
+    def unpack(cls, text: str, density: bytes) -> Self:
+        found = json.loads(text)
+        modes = [(each.pop("track"), each) for each in found["modes"]]
+        found["modes"] = [(Mode(**each | {"shape": np.array(each["shape"])}), track) for track, each in modes]
+        return cls(**found, decibels=np.frombuffer(density, "<f2").astype(float))
 
-
-def baseline_spectrum(store: Store, structure: str) -> tuple[np.ndarray, np.ndarray] | None:
-    """Frequencies and decibels: the median over some records spread through the baseline."""
-    numbers = store.query("SELECT number FROM records WHERE structure = ? AND use = 'baseline'", structure)
-    some = [read_details(store, structure, number) for (number,) in numbers[:: 1 + len(numbers) // 40]]
-    if not some:
-        return None
-    frequency_hz = some[0].frequency_hz[1:]
-    return frequency_hz, np.median([np.interp(frequency_hz, each.frequency_hz, each.decibels) for each in some], axis=0)
-
-
-def stretches(marked: np.ndarray) -> list[tuple[int, int]]:
-    """The first and last index of each run of True."""
-    edges = np.flatnonzero(np.diff(marked, prepend=False, append=False)).tolist()
-    return [(first, last - 1) for first, last in zip(edges[::2], edges[1::2], strict=True)]
+    def pack(self) -> tuple[str, bytes]:
+        modes = [vars(mode) | {"shape": mode.shape.round(4).tolist(), "track": track} for mode, track in self.modes]
+        found = {key: value for key, value in vars(self).items() if key != "decibels"} | {"modes": modes}
+        return json.dumps(found), self.decibels.astype("<f2").tobytes()

@@ -110,7 +110,13 @@ def test_an_unseen_season_is_unfamiliar_until_real_damage():
 
 def test_a_failed_thermometer_and_a_lost_mode():
     series = rod_series(scenario(4), 1000)
-    series = replace(series, temperature_c=np.where(np.arange(1000) < 800, series.temperature_c, np.nan))
+    series = replace(
+        series,
+        conditions={
+            **series.conditions,
+            "temperature_c": np.where(np.arange(1000) < 800, series.temperature_c, np.nan),
+        },
+    )
     series.frequencies_hz[900:, 1] = np.nan
     series.frequencies_hz[850] = np.nan
     results = detect(series, 720)
@@ -153,7 +159,7 @@ def test_a_failed_thermometer_or_load_cell_is_no_damage(name, reading):
     values[800:] = (
         values[800] if reading is None else reading + (name == "load_n") * np.random.default_rng(0).normal(size=2200)
     )
-    assert not detect(replace(series, **{name: values}), 720).alarms
+    assert not detect(replace(series, conditions={**series.conditions, name: values}), 720).alarms
 
 
 def test_frequencies_read_off_a_coarse_grid_are_no_damage():

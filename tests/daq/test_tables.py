@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from modewatch.monitor import load_settings, read_series
-from modewatch.monitor.engine.sources import read_temperatures
+from modewatch.monitor.engine.sources import read_conditions
 
 TIMES = pd.date_range("2026-03-11", periods=80, freq="h")
 VALUES = np.random.default_rng(0).normal([4, 5.2, 12], [0.01, 0.01, 3], (80, 3)).round(4)
@@ -33,8 +33,10 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, name):
     series = read_series(path)[0]
     assert np.c_[series.frequencies_hz, series.temperature_c] == pytest.approx(VALUES)
     assert series.time.tolist() == [each.timestamp() for each in TIMES]
-    at = read_temperatures(path, "UTC")
-    assert at(series.time[3] + 1800) == pytest.approx(VALUES[3:5, 2].mean()) and np.isnan(at(series.time[-1] + 86400))
+    at = read_conditions(path, "UTC")
+    assert at(series.time[3] + 1800)["temperature"] == pytest.approx(VALUES[3:5, 2].mean()) and np.isnan(
+        at(series.time[-1] + 86400)["temperature"]
+    )
 
 
 def test_a_day_and_month_that_could_be_swapped_are_refused(tmp_path):

@@ -12,7 +12,7 @@ from modewatch.daq.recording import Recording
 from modewatch.gui import Window
 from modewatch.gui.plots import Plot
 from modewatch.monitor import Monitor, load_settings, preset, read_results, read_status
-from modewatch.monitor.settings.model import to_tables
+from modewatch.monitor.settings.toml import to_tables
 from PySide6.QtCore import QMimeData, QPointF, QSettings, Qt, QTimer, QUrl
 from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtWidgets import QApplication
@@ -134,7 +134,7 @@ def test_experiments_on_a_simulation_are_logged_and_felt(qtbot, window):
     for action, activity in (("Pause", "paused"), ("Start", "running"), ("Stop", "stopped")):
         window.menus.actions[action].trigger()
         until(qtbot, window, lambda view, activity=activity: view.status.monitor == activity)
-    assert [event["kind"] for event in window.page.view.events] == [
+    assert [event.kind for event in window.page.view.events] == [
         "simulate",
         "simulate",
         "impair",
@@ -253,3 +253,49 @@ def test_a_preview_that_has_to_be_killed_frees_the_chassis(qtbot, window, chassi
     window.page.preview._command.process.send_signal(signal.SIGSTOP)  # as busy as when it compiles
     window.go_home()
     assert not virtual.tasks
+
+
+def test_a_table_of_frequencies_opens_as_a_run(qtbot, window, tmp_path):
+    rng = np.random.default_rng(0)
+    rows = np.c_[rng.normal([4, 5], 0.01, (120, 2)), rng.uniform(0, 9, 120)]
+    rows[100:, 1] -= 0.2
+    np.savetxt(tmp_path / "t.csv", rows, delimiter=",", header="f1,f2,wind", comments="")
+    window.open([tmp_path / "t.csv"])
+    retype(qtbot, window.page.fields["baseline"], "5")
+    qtbot.mouseClick(window.page.start, LEFT)
+    qtbot.waitUntil(lambda: "at least 30" in window.page.problem.text(), timeout=PATIENCE)
+    retype(qtbot, window.page.fields["baseline"], "80")
+    qtbot.mouseClick(window.page.start, LEFT)
+    until(qtbot, window, lambda view: view.status.state == "damage")
+    assert window.page.history.condition.currentText() == "wind" and not window.menus.actions["Start"].isEnabled()
+
+
+def test_two_rods_get_their_own_load_cells_and_a_running_monitor_takes_changes(qtbot, window, chassis):
+    qtbot.mouseClick(window.page.buttons["NI hardware"], LEFT)
+    setup = window.page
+    retype(qtbot, setup.field("ni.server"), chassis(speed=20)[1])
+    retype(qtbot, setup.field("records.duration"), "20s")
+    qtbot.mouseClick(setup.find_devices, LEFT)
+    qtbot.waitUntil(lambda: setup.gauges.rowCount() > 0, timeout=PATIENCE)
+    setup.channels.item(4, 0).setCheckState(Qt.CheckState.Checked)
+    setup.channels.item(4, 4).setText("south")
+    cell = next(r for r in range(setup.gauges.rowCount()) if setup.gauges.item(r, 0).text() == "cDAQ1Mod6/ai1")
+    setup.gauges.item(cell, 0).setCheckState(Qt.CheckState.Checked)
+    setup.gauges.item(cell, 3).setText("20000")
+    setup.gauges.item(cell, 4).setText("2")
+    assert "which structure" in setup.problem.text() and not setup.start.isEnabled()
+    setup.gauges.item(cell, 5).setText("south")
+    qtbot.mouseClick(setup.start, LEFT)
+    until(qtbot, window, lambda view: view.status.records >= 2)
+    folder = window.page.feed.folder
+    assert [list(read_results(folder, name).series.conditions) for name in ("rod", "south")] == [[], ["load_n"]]
+    window.menus.actions["Change settings"].trigger()
+    window.page.channels.item(0, 2).setText("101.3")
+    for row in range(4):
+        window.page.channels.item(row, 4).setText("north")
+    answer("Yes")
+    qtbot.mouseClick(window.page.start, LEFT)
+    until(qtbot, window, lambda view: view.status.structure == "north" and view.status.records >= 6)
+    assert list(window.page.banner.cards) == ["north", "south"] and window.monitor.running
+    assert any("101.3" in event.outcome for event in window.page.view.events)
+    assert load_settings(folder.with_suffix(".toml")).ni.accelerometer[0].mv_per_g == 101.3

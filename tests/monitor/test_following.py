@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from modewatch.daq.arrivals import Arrivals
 from modewatch.daq.pace import usual_pause
 from modewatch.monitor import read_results, read_status
+from modewatch.monitor.store.store import Store
+from scipy.signal import resample_poly
 
 from tests.helpers import START, deck, wait_for
 
@@ -29,7 +31,7 @@ LINES = csv(SAMPLES)
 
 
 class Logger:
-    """Writes the same half minute again and again, so that every whole reading gives the same frequencies."""
+    """Writes the same half minute again and again, so that every whole reading gives the same result."""
 
     def __init__(self, folder, locked, start=START, step_s=3600):
         self.folder, self.run, self.locked = folder / "in", folder / "run", locked
@@ -99,10 +101,27 @@ def test_refused_files_are_alarmed_listed_and_never_ok(cli, logger):
     assert "2 files were skipped" in said and "acquisition (up)" in said and "2026-03-01T03-00-00.csv" in said
 
 
-@pytest.mark.parametrize("changed", [csv(deck(0, count=3000)), csv(SAMPLES, 200)], ids=["channels", "rate"])
-def test_a_logger_whose_files_change_is_alarmed(cli, logger, changed):
+@pytest.mark.parametrize(
+    "changed",
+    [csv(deck(1, count=3000)), csv(resample_poly(SAMPLES, 2, 1), 200), csv(SAMPLES[:, :1])],
+    ids=["a channel more", "another rate", "a channel fewer"],
+)
+def test_a_logger_whose_files_change_goes_on_being_judged(cli, logger, changed):
     def script():
-        logger.write(), logger.write(), logger.write(changed), logger.write(changed)
+        logger.write(), logger.write(), logger.write(changed), logger.write(changed), logger.write()
+        logger.judged(5)
+
+    logger.follow(cli, script)
+    results = read_results(logger.run)
+    assert results.series.frequencies_hz.tolist() == [pytest.approx([6, 11, 19], rel=0.02)] * 5 and not results.alarms
+    assert [event["record"] for event in results.extras["events"] if event["kind"] == "sensing"] == [2, 4]
+
+
+def test_files_whose_channels_cannot_be_matched_are_alarmed(cli, logger):
+    others = ["time,x,y,z\n", *csv(deck(1, count=3000))[1:]]
+
+    def script():
+        logger.write(), logger.write(), logger.write(others), logger.write(others)
         wait_for(lambda: len(logger.skipped()) == 2)
         assert logger.status.state == "no-data" and "unlike" in logger.status.alarms[0].message
 
@@ -242,7 +261,8 @@ FAULTS = {
     "none": lambda logger: logger.write(),
     "slow flushes": lambda logger: logger.write(flushes=4, pause_s=0.14),
     "a stall": lambda logger: logger.write(flushes=2, pause_s=0.9),
-    "another rate": lambda logger: logger.write(csv(SAMPLES, 125)),
+    "another rate": lambda logger: logger.write(csv(resample_poly(SAMPLES, 2, 1), 200)),
+    "other channels": lambda logger: logger.write(["time,x\n", *csv(SAMPLES[:, :1])[1:]]),
     "another channel": lambda logger: logger.write(csv(SAMPLES[:, [0, 1, 1]])),
     "damaged": lambda logger: logger.write(["\0\1\2"] * 50),
     "empty": lambda logger: logger.write([""]),
@@ -279,9 +299,11 @@ def test_every_file_is_judged_once_and_whole_or_is_listed_under_an_alarm(cli, tm
 
         logger.follow(cli, script)
     results, skipped = read_results(logger.run), logger.skipped()
-    times, rows = results.series.time.tolist(), results.series.frequencies_hz.tolist()
+    times = results.series.time.tolist()
+    with Store(logger.run) as store:  # no part of the samples has the level of the whole
+        levels = [store.details("structure", number).rms[0] for number in range(len(times))]
     assert times == sorted(set(times)) and set(times) <= set(logger.written.values())
     for name, start in logger.written.items():
-        assert name in skipped or rows[times.index(start)] == rows[0]
+        assert name in skipped or levels[times.index(start)] == pytest.approx(SAMPLES[:, 0].std(), rel=2e-3)
         assert not (name in skipped and start in times) or "grew" in skipped[name]
     assert not skipped or "acquisition" in [alarm.kind for alarm in logger.status.alarms]

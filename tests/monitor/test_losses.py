@@ -18,6 +18,7 @@ from modewatch.daq.recording import Recording
 from modewatch.daq.segments import journal_entry, read_journal
 from modewatch.monitor import read_results, read_status
 from modewatch.monitor.control.requests import leave
+from modewatch.monitor.store.events import Control
 
 from tests.helpers import START, Array, deck, wait_for, write_archive
 
@@ -115,7 +116,7 @@ def test_a_request_that_another_program_holds_open_waits(cli, tmp_path, monkeypa
 
     def script():
         wait_for(lambda: read_status(run)[0].records)
-        leave(run, {"kind": "speed", "speed": 6})
+        leave(run, Control("speed", 6))
         wait_for(lambda: len(refusals) == 3 and not any((run / "requests").iterdir()))
 
     monkeypatch.setattr(Path, method, held)

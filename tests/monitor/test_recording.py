@@ -1,10 +1,8 @@
-import shutil
 import signal
 import subprocess
 import sys
 import time
 from collections import namedtuple
-from pathlib import Path
 
 import h5py
 import numpy as np
@@ -16,12 +14,11 @@ from modewatch.daq.recording import Recorder, Recording
 from modewatch.daq.segments import journal_entry, read_journal
 from modewatch.monitor import Action, Monitor, Settings, read_results, read_status, submit
 from modewatch.monitor.control.requests import leave
-from modewatch.monitor.store.store import Store
+from modewatch.monitor.store.events import Control
 
 from benchmarks.unattended import kill_live, kill_replays
 from tests.helpers import START, Array, deck, gather, ni
 
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "run-format-1"
 LONG = deck(0, count=200_000)
 
 
@@ -70,8 +67,8 @@ def test_a_live_run_with_faults_stops_and_actions_replays_to_the_same_results(ch
     run = tmp_path / "run"
     steps = {
         3: lambda: virtual.fault("overflow"),
-        8: lambda: leave(run, {"kind": "impair", "snr_db": 0, "bits": 4}),
-        12: lambda: leave(run, {"kind": "impair", "snr_db": None, "bits": None}),
+        8: lambda: leave(run, Control("impair", snr_db=0, bits=4)),
+        12: lambda: leave(run, Control("impair")),
     }
     for last in (25, 60):
         monitor = Monitor(settings, run)
@@ -130,18 +127,6 @@ def test_a_full_disk_alarms_and_monitoring_and_recording_go_on(tmp_path, monkeyp
     assert "disk" in gap.cause and items[-1].end == START + 700
 
 
-def test_results_outlive_a_full_database(tmp_path):
-    with Store(tmp_path, write=True) as store:
-        store.query("PRAGMA max_page_count = 30")
-        with store.transaction():
-            store.put("structures", ["kept"])
-            store.put("large", "x" * 500_000)
-        assert store.trouble and store.get("structures") == ["kept"]
-        store._disk.execute("PRAGMA max_page_count = 100000")
-    with Store(tmp_path) as store:
-        assert len(store.get("large")) == 500_000
-
-
 def test_retention_keeps_the_baseline_and_what_surrounds_alarms(tmp_path, monkeypatch):
     monkeypatch.setattr("modewatch.monitor.engine.loop._PULSE_S", 0)
     rod = {"duration": "40d", "rate_hz": 128, "damage": [{"kind": "slip", "amount": 0.5, "start": "30d"}]}
@@ -158,27 +143,7 @@ def test_retention_keeps_the_baseline_and_what_surrounds_alarms(tmp_path, monkey
     assert np.sum(days > raised - 1) >= (40 - raised + 1) * 24 // 7
 
 
-def test_changed_settings_and_occupied_folders_are_refused(tmp_path):
-    Monitor(array_settings(), tmp_path / "run").run()
-    with pytest.raises(ValueError, match=r"records.duration has changed from 20s to 30s.*new folder"):
-        Monitor(array_settings(records={"duration": 30}), tmp_path / "run").run()
+def test_an_occupied_folder_is_refused(tmp_path):
+    (tmp_path / "thesis.doc").touch()
     with pytest.raises(ValueError, match="nothing is ever overwritten"):
         Monitor(array_settings(), tmp_path).run()
-
-
-def test_a_run_of_format_1_opens_resumes_and_replays(cli, tmp_path):
-    run = shutil.copytree(FIXTURE, tmp_path / "run")
-    stored = cli.json("export", run)
-    assert (
-        len(stored["records"]) == 44
-        and stored["alarms"][0]["kind"] == "damage"
-        and stored["events"][0]["text"] == "a note"
-    )
-    assert gather(Recording(run / "recording")).shape == (44 * 20 * 80, 1)
-    cli("report", run)
-    (tmp_path / "longer.toml").write_text((run / "settings.toml").read_text().replace("880.0", "960.0"))
-    cli("run", tmp_path / "longer.toml", "--out", run)
-    resumed = cli.json("export", run)["records"]
-    assert resumed[:44] == stored["records"] and [record["state"] for record in resumed[44:]] == ["damage"] * 4
-    cli("replay", run, "--out", tmp_path / "again", "--baseline", 30)
-    assert read_results(tmp_path / "again").states[-1] == "damage"

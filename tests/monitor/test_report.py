@@ -1,10 +1,9 @@
-import json
 import re
 
 import numpy as np
 from filelock import FileLock
 from modewatch.monitor import read_status
-from modewatch.monitor.store.store import LOCK, Store
+from modewatch.monitor.store.store import LOCK, Pulse, Store
 
 from tests.helpers import deck, watch
 
@@ -25,8 +24,7 @@ def test_the_report_stands_alone_and_names_stay_text(cli, tmp_path):
 def test_a_hung_monitor_is_stale(tmp_path):
     watch(tmp_path, deck(0))
     with Store(tmp_path, write=True) as store:
-        store.put("ended", None)
-        store.query("UPDATE meta SET value = ? WHERE key = 'pulse'", json.dumps({"at": 0}))
+        store.ended, store.pulse = None, Pulse(0)
     with FileLock(tmp_path / LOCK):
         [status] = read_status(tmp_path)
     assert (status.monitor, status.severity) == ("stale", 3)

@@ -1,0 +1,85 @@
+"""Settings as a TOML file."""
+
+import re
+import shutil
+import tomllib
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+from pydantic import ValidationError
+
+from ...daq import Files
+from ...daq.files.decoding import decode
+from ...daq.files.errors import about
+from ..errors import sentence
+from .model import Settings
+
+MAX_SETTINGS_BYTES = 1_000_000
+
+
+def _forgiven(text: str) -> str:
+    """TOML, from TOML with decimal commas (where they cannot be thousands) or with True and False in capitals."""
+    value = r"(?m)^(\s*[\w.-]+\s*=\s*)"
+    text = re.sub(
+        value + r"(-?0(?=,)|-?\d+(?!\d|,\d{3}\b)),(\d+(?:[eE][-+]?\d+)?)(?=\s*(?:#|$))",
+        r"\1\2.\3",
+        "\n".join(text.splitlines()),
+    )
+    return re.sub(value + r"(?i:true|false)\b", lambda found: found[0].lower(), text)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    with about(path):
+        if path.stat().st_size > MAX_SETTINGS_BYTES:
+            raise ValueError("It is too large for a settings file. Give the TOML file that `modewatch init` writes.")
+        try:
+            return tomllib.loads(_forgiven(decode(path.read_bytes())[1]))
+        except tomllib.TOMLDecodeError as error:
+            raise ValueError(
+                f"{error}. In TOML, decimals take a point, text and durations take quotes "
+                "(\"5min\"), and Windows paths take single quotes ('C:\\data')."
+            ) from None
+
+
+def load_settings(path: Path | str) -> Settings:
+    """Paths in the file count from its own folder."""
+    path = Path(path)
+    try:
+        settings = Settings.model_validate(read_toml(path))
+    except ValidationError as error:
+        raise ValueError(f"{path}: {sentence(error)}") from None
+    return settings.model_copy(
+        update={"origin": path.absolute()}
+        | ({"files": anchored(settings.files, path.parent)} if settings.files else {})
+    )
+
+
+def anchored(files: Files, folder: Path) -> Files:
+    def place(path: Path) -> Path:
+        return folder.absolute() / path.expanduser()
+
+    table = files.temperature and place(files.temperature)
+    return files.model_copy(update={"paths": tuple(map(place, files.paths)), "temperature": table})
+
+
+def to_tables(settings: Settings) -> dict[str, Any]:
+    """What was set, as a settings file would hold it."""
+    return settings.model_dump(mode="json", exclude={"origin"}, exclude_unset=True, exclude_none=True)
+
+
+def to_toml(settings: Settings) -> str:
+    """For run folders and reports, and so without the notices."""
+    return tomli_w.dumps({key: table for key, table in to_tables(settings).items() if key != "notices"})
+
+
+def save_settings(settings: Settings, path: Path) -> None:
+    path.write_text(tomli_w.dumps(to_tables(settings)), encoding="utf-8")
+
+
+def replace_settings(settings: Settings, path: Path) -> None:
+    """The file as it was, comments and all, is kept beside it."""
+    copies = (path.with_name(f"{path.stem}.before-{number}.toml") for number in count(1))
+    shutil.copy(path, next(each for each in copies if not each.exists()))
+    save_settings(settings, path)
