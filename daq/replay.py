@@ -4,7 +4,7 @@ import logging
 import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -150,13 +150,13 @@ class Replay(Source):
 
     def _read(self, path: Path, order: Order, place: int) -> Iterator[tuple[float, Item]]:
         """The file's items, each with the share of the file that it completes."""
-        try:
-            data = read(path, self._files, steady=True)
-        except FileError:
-            if path in self._done:  # it was opened only to see whether it has grown
-                return
-            raise
-        with data:
+        with ExitStack() as stack:
+            try:
+                (data := stack.enter_context(read(path, self._files, steady=True))).require_rate()
+            except FileError:
+                if path in self._done:  # it was opened only to see whether it has grown
+                    return
+                raise
             yield from self._play(path, data, order, len(order.paths) - place - 1)
         self._done.add(path)
         self._recent = [*(each for each in self._recent if each != path), path][-_WATCHED:]

@@ -43,7 +43,7 @@ class BridgePaper(Method):
             tracker.first_records.append(places.tolist())
             if len(tracker.first_records) >= _FIRST_RECORDS:
                 tracker.name(np.exp(_density_peaks(tracker.first_records)).tolist())
-        for track in tracker.tracks if modes else ():
+        for track in tracker.followed_tracks if modes else ():
             nearest = int(np.abs(places - track.log_frequency).argmin())
             miss = float(places[nearest] - track.log_frequency)
             if abs(miss) < _WINDOW_SPREADS * max(track.scatter, _LEAST_SPREAD) and modes[nearest] not in found.values():

@@ -51,8 +51,8 @@ class RodPaper(Method):
         """
         if not tracker.followed:
             tracker.name([mode.frequency_hz for mode in sorted(modes, key=lambda mode: -mode.rms)[:_MOST_BANDS]])
-        centres, found = [float(np.exp(track.log_frequency)) for track in tracker.tracks], {}
-        for track, centre, band in zip(tracker.tracks, centres, half_bands_hz(centres), strict=True):
+        centres, found = [float(np.exp(track.log_frequency)) for track in tracker.followed_tracks], {}
+        for track, centre, band in zip(tracker.followed_tracks, centres, half_bands_hz(centres), strict=True):
             fit = fit_single_mode(*spectrum, centre, band)
             if fit.r_squared >= LEAST_R_SQUARED and fit.frequency_hz > 0:
                 track.log_frequency, found[track.id] = float(np.log(fit.frequency_hz)), fit.mode(np.ones(1))

@@ -89,8 +89,18 @@ class Tracker:
             )
             free = [t for t in free if t is not track]
             kept.append(track or self._add(hz, min(frequencies_hz), _UNSEEN_SCATTER))
-        self.tracks, self.followed, self.first_records = kept, [track.id for track in kept], []
+        self.followed, self.first_records = [track.id for track in kept], []
         self.named = bool(self.followed)
+
+    @property
+    def followed_tracks(self) -> list[Track]:
+        return [track for key in self.followed for track in self.tracks if track.id == key]
+
+    def choose_anew(self) -> None:
+        """Follows the steady modes, whichever were named."""
+        self.named = False
+        if any(track.hits for track in self.tracks):
+            self._choose()
 
     def rewire(self, was: Sequence[int | None]) -> None:
         """Goes on with other sensors. `was` has each one's earlier place in the shapes, or None if it is new."""
@@ -231,7 +241,7 @@ class Tracker:
 
     def _choose(self) -> None:
         age = max(track.age for track in self.tracks)
-        grown = [t for t in self.tracks if t.hits >= min(_ESTABLISHED_HITS, age) and 3 * t.age >= age]
+        grown = [t for t in self.tracks if t.hits and t.hits >= min(_ESTABLISHED_HITS, age) and 3 * t.age >= age]
         # One that merely faded for a while before it vanished is dropped; a steady one is missed.
         grown = [t for t in grown if t.missing < 6 or t.hits >= 12 and t.presence > 0.85]
         steady = [t for t in grown if t.presence >= 0.75] or [t for t in grown if t.presence >= 0.4]

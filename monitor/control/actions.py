@@ -86,15 +86,16 @@ def _relearn(ledger: Ledger) -> None:
 
 
 def resize_baseline(ledger: Ledger, was: int | str) -> None:
-    """Gives a baseline that is complete the length that the settings now ask for, from the records that are stored.
+    """Gives a baseline the length that the settings now ask for, from the records that are stored.
 
     If they are too few, learning goes on. A baseline never grows into a damage alarm.
     """
     state, store, first = ledger.state, ledger.store, ledger.state.baseline.first
-    if state.baseline.learning:
-        return
     past = store.results(ledger.name, state, (), first)
+    if not len(past.series):
+        return
     before, after = (baseline_rows(past.series, each) for each in (was, ledger.watched.baseline))
+    before = len(past.series) if state.baseline.learning else before
     raised = [
         alarm.time for alarm in store.alarms(ledger.name) if alarm.kind == "damage" and alarm.first_record >= first
     ]
@@ -105,7 +106,7 @@ def resize_baseline(ledger: Ledger, was: int | str) -> None:
     )
     store.mark(ledger.name, (first + rows[more]).tolist(), "baseline")
     store.mark(ledger.name, (first + rows[fewer]).tolist(), "")
-    state.baseline.learning = after == len(rows) and not raised
+    state.baseline.learning = state.baseline.learning or after == len(rows) and not raised
     _relearn(ledger)
 
 

@@ -44,6 +44,8 @@ def pending_changes(folder: Path, settings: Settings) -> Changes | None:
 def adopt(store: Store, settings: Settings, agreed: bool = False) -> Changes | None:
     """Dates and logs each change, all or nothing. Gives None for a run that is only beginning."""
     old = store.settings() if store.names() else None
+    if old and old.table and not settings.table:
+        raise ValueError(f"{store.folder} was made from a table, and takes no samples. Choose a new folder with --out.")
     changes = compare(old, settings) if old and has_data(store) else None
     require_agreement(changes, agreed)
     if old is None or old.stored() != settings.stored():
@@ -90,12 +92,10 @@ def _carry_over(ledger: Ledger, was: Watched, change: Change, rewired: bool) -> 
         state.sensing.gauges = []
         for alarm in [each for each in state.alarms.of("sensor") if each.subject.startswith(GAUGE)]:
             state.alarms.clear(alarm, "The slow channels were changed.")
-    if now.modes_hz and now.modes_hz != was.modes_hz:
-        state.tracker.name(now.modes_hz)
+    if now.modes_hz != was.modes_hz or change.relearn:
+        state.tracker.name(now.modes_hz) if now.modes_hz else state.tracker.choose_anew()
         state.followed = list(state.tracker.followed)
         state.numbered = state.numbered if state.baseline.learning else state.modes
-    if (now.modes_hz, now.method) != (was.modes_hz, was.method):
-        state.tracker.named = bool(now.modes_hz)
     if (now.detector, now.modes_hz) != (was.detector, was.modes_hz):
         ledger.judge.forget()
     actions = [Action("recalibration", ledger.name, name) for name in change.recalibrated]

@@ -21,11 +21,13 @@ from ..store.store import Store
 from .ledger import new_id
 
 _STAGED = "retimed"
-_HAIR_S = 1e-4
+_HAIR_S, _MOST_S = 1e-4, 100 * 365 * 86400.0
 
 
 def shift(store: Store, first: float, last: float, by_s: float) -> str:
     """Moves the records that start from `first` to `last`, and says what was done."""
+    if not 0 < abs(by_s) < _MOST_S:
+        raise ValueError("Records can be moved by more than nothing, and by less than a century. Check the shift.")
     times = sorted({time for name in store.names(retired=True) for time in store.times(name).values()})
     if not (inside := [time for time in times if first - 1e-3 <= time <= last + 1e-3]):
         raise ValueError("No record starts in that stretch. `modewatch export` shows the records and their times.")

@@ -1,5 +1,6 @@
 """The loop that live runs, replays and the demo all share."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...analysis.detection.series import LOAD
 from ...daq import Block, Cutter, Gap, Idle, Impaired, Levels, Paced, Played, Record, Skipped, Source
 from ...daq.model import DAY_S
 from ...daq.recording import RECORDING, Recorder, Recording
@@ -25,12 +27,13 @@ from ..settings.toml import load_settings, to_toml
 from ..store.events import Action
 from ..store.store import Pulse, Store
 from .controls import Controls
-from .pipeline import Pipeline, Update, check_detectors
+from .pipeline import Pipeline, Update, check_settings
 from .retention import prune
-from .sources import history_of, make_source
+from .sources import check_source, history_of, make_source
 from .watchdog import Watchdog
 from .workers import Workers, workers
 
+log = logging.getLogger(__name__)
 _PULSE_S = 5.0
 
 
@@ -57,7 +60,7 @@ class Monitor:
         self.stopping.set()
 
     def run(self, on_update: Callable[[Update], None] = lambda update: None) -> None:
-        check_detectors(self.settings)
+        check_settings(self.settings)
         with claim(self.folder) as store, workers(self.jobs, self.scheduler) as pool:
             adopt(store, self.settings, self.agreed)
             store.ended = None
@@ -91,6 +94,15 @@ class _Session:
         )
         epochs, earlier = history_of(settings, store)
         self._pipeline.set_up(settings, epochs)
+        offered = (
+            settings.ni and settings.ni.load or any(LOAD in each.state.conditions for each in self._pipeline.ledgers)
+        )
+        if (
+            offered
+            and len(settings.structure) > 1
+            and not any("load" in each.model_fields_set for each in settings.structure)
+        ):
+            log.warning("No structure names a load cell, so none is used. Give each its own with `load`.")
         self._handler = Handler(store, self._pipeline.ledgers, self._controls)
         names = store.names()
         self._events = [
@@ -186,9 +198,10 @@ class _Session:
                 f"{origin} cannot be read: {error.strerror}. Check that the monitor may read it."
             ) from None
         require_agreement(changes := compare(self._monitor.settings, settings), agreed)
-        check_detectors(settings)
+        check_settings(settings)
         targets(settings.notices)
         if changes.new_source:
+            check_source(settings)
             self._reopening = settings
         else:
             self._pipeline.drain(everything=True)

@@ -42,10 +42,12 @@ class _Job:
     ignore: bool
 
 
-def check_detectors(settings: Settings) -> None:
-    """One that cannot load must fail now, and not when the baseline ends. The default always can, and is slow to."""
+def check_settings(settings: Settings) -> None:
+    """What cannot work must fail before a run takes it up. The default detector always loads, and is slow to."""
     for name in {each.detector for each in settings.structure} - {"default"}:
         make_detector(name)
+    if (files := settings.files) and files.temperature:
+        read_conditions(files.temperature, files.timezone)
 
 
 class Pipeline:
@@ -91,11 +93,9 @@ class Pipeline:
         if self._table:
             record = replace(record, slow={**record.slow, **self._table((record.start + record.end) / 2)})
         wirings = next((each for since, each in self._wirings[::-1] if since < record.end - 1e-3), self._wirings[0][1])
+        worked = self._jobs > 0 or any(each.state.records for each in self.ledgers)
         plans = [
-            Plan(each.watched, wirings[each.name], each.state.records + self._jobs > 0)
-            if each.name in wirings
-            else None
-            for each in self.ledgers
+            Plan(each.watched, wirings[each.name], worked) if each.name in wirings else None for each in self.ledgers
         ]
         self._pending.append(_Job(self._pool.submit(measure, record, plans), record.until, ignore))
         self._jobs += 1

@@ -14,6 +14,7 @@ import numpy as np
 
 from ...daq import Replay, Schedule, Source
 from ...daq.files.errors import about
+from ...daq.listing import find_files
 from ...daq.model import HOUR_S
 from ...daq.recording import Recording
 from ...sim import Simulation
@@ -88,6 +89,14 @@ def make_source(settings: Settings, store: Store, after: float, early: float = -
     record_s = settings.schedule.duration or 0
     by_number = any(str(channel).isdigit() for each in settings.structure for channel in each.channels)
     return Replay(settings.files, after, store.played(), bool(record_s), record_s / 2, store.channels or (), by_number)
+
+
+def check_source(settings: Settings) -> None:
+    """Fails if the files are not there, or the simulation or plug-in cannot be made."""
+    if settings.files:
+        find_files(settings.files)
+    elif settings.simulation or not settings.ni:
+        make_whole(settings, settings.schedule)
 
 
 def make_whole(settings: Settings, schedule: Schedule) -> Source:

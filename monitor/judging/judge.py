@@ -96,7 +96,7 @@ class Judge:
         series = replace(past.series, conditions=conditions)
         learned = Learned(self._detector or make_detector(self.watched.detector), series[baseline])
         # What came before a restart, or was taken out of the baseline, is no evidence against it.
-        removed = ~baseline & (np.array(past.states) == "baseline")
+        removed = ~baseline & (np.array(past.states) == "baseline") & (rows < rows[baseline].max())
         learned.recall(series.ignoring(removed)[state.baseline.first :])
         self._learned, self._hidden, state.baseline.count = learned, hidden, int(baseline.sum())
         state.smallest_change_hz = dict(zip(state.followed, learned.smallest_change_hz(), strict=False))

@@ -11,7 +11,7 @@ _CHANCE = 1e-6  # that a mode with its habits stays away so long
 
 @dataclass
 class Presence:
-    """`longest` is its longest absence while its habits were learned. An `excused` one is not missed until it shows."""
+    """`longest` is its longest absence while its habits were learned. An `excused` one is not missed until they are."""
 
     frequency_hz: float = math.nan
     hits: int = 0
@@ -27,7 +27,7 @@ class Presence:
         if learning or self.records < MIN_BASELINE:
             self.hits, self.records = self.hits + 1, self.records + self.missing + 1
             self.longest = max(self.longest, self.missing)
-        self.frequency_hz, self.missing, self.excused = frequency_hz, 0, False
+        self.frequency_hz, self.missing, self.excused = frequency_hz, 0, self.excused and self.records < MIN_BASELINE
 
     def overdue(self, learning: bool) -> bool:
         """Whether it has been away longer than its habits explain."""

@@ -73,7 +73,8 @@ def test_a_run_on_the_chassis_goes_through_every_change_and_then_catches_corrosi
     assert "mv_per_g has changed from 100 to 101.3" in said and "from rod to north rod" in said
 
     corrosion = Damage(kind="corrosion", amount=0.3, start=virtual.now())
-    virtual.wiring.rods[0] = virtual.wiring.rods[0].model_copy(update={"damage": (corrosion,)})
+    first, second = virtual.wiring.rods
+    virtual.wiring.rods = first.model_copy(update={"damage": (corrosion,)}), second
     apply(int)
     cli.during(lambda: wait_for(lambda: read_status(run)[0].state == "damage"), "run", path, "--out", run)
     assert read_results(run).states.index("damage") < len(healthy.states) + 20
@@ -226,3 +227,29 @@ def test_a_stretch_of_wrongly_dated_files_is_corrected(cli, tmp_path):
     replay(7)
     frame = read_results(tmp_path / "run").to_frame()
     assert frame.time.dt.hour.tolist() == [0, 1, 2, 3, 6, 7] and frame.file[2].endswith("4.npz")
+
+
+def test_a_mistake_that_is_put_back_leaves_no_trace(cli, edit, tmp_path):
+    cli("run", edit(lambda t: t["structure"][0].update(baseline=300, modes_hz=[33.4, 150])))
+    cli("run", edit(lambda t: t["simulation"].update(duration=1600)))
+    results = read_results(tmp_path / "s-run")
+    assert np.sum(results.uses == "baseline") == 32 and np.isfinite(results.scores[50:]).all()
+    assert np.isfinite(results.series.frequencies_hz[50:, 0]).all() and not any(
+        alarm.active for alarm in results.alarms
+    )
+
+
+def test_bad_settings_never_end_a_running_monitor(cli, tmp_path):
+    (tmp_path / "in").mkdir()
+    path, run, text = tmp_path / "s.toml", tmp_path / "s-run", "[files]\npaths = ['in']\nwatch = true\n"
+    path.write_text(text)
+
+    def script():
+        wait_for(lambda: read_status(run))
+        for wrong in (text + "temperature = 'nope.csv'", text.replace("'in'", "'nope'")):
+            path.write_text(wrong)
+            with pytest.raises(ValueError, match="does not exist"):
+                change_settings(run, path)
+        assert read_status(run)[0].monitor == "running"
+
+    cli.during(script, "run", path, "--out", run)

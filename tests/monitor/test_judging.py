@@ -53,6 +53,7 @@ def test_a_run_its_export_and_its_stored_records_are_judged_alike(cli, run, tmp_
     for made in "ab":
         assert cli.json("status", tmp_path / made, status=2)["monitor"] == "finished"
         cli("report", tmp_path / made)
+    assert "made from a table" in cli.error("replay", run.parent / "in", "--baseline", 30, "--out", tmp_path / "a")
     assert "nothing is ever overwritten" in cli.error("detect", run, "--baseline", 30, "--out", run)
 
 
