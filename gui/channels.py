@@ -29,8 +29,9 @@ class _Rows(Table):
                 if c == 0:
                     item.setCheckState(Qt.CheckState.Checked if used else Qt.CheckState.Unchecked)
             else:
-                self.setCellWidget(r, c, box := QComboBox())
+                box = QComboBox()
                 box.addItems(cell[0])
+                self.setCellWidget(r, c, box)
                 box.setCurrentText(cell[1])
                 box.currentTextChanged.connect(self._write)
         for c in range(self.columnCount() - 1):

@@ -22,9 +22,15 @@ _MOST_SCATTERED = 1500
 class _Dates(pg.DateAxisItem):
     """UTC dates, or the time from the start for files that had none."""
 
+    def tickValues(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, list[float]]]:
+        if maxVal >= UNDATED_BEFORE:
+            return super().tickValues(minVal, maxVal, size)
+        hours = pg.AxisItem.tickValues(self, minVal / 3600, maxVal / 3600, size)
+        return [(3600 * spacing, [3600 * each for each in values]) for spacing, values in hours]
+
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if values and max(values) < UNDATED_BEFORE:
-            return [f"{value / 3600:.3g} h" for value in values]
+            return [f"{value / 3600:,.6g} h" for value in values]
         return super().tickStrings(values, scale, spacing)
 
 
@@ -121,6 +127,8 @@ class HistoryPage(QWidget):
         self._view, results, series = view, view.results, view.results.series
         names = ["All modes", *(f"Mode {i}: {hz:.4g} Hz" for i, hz in enumerate(view.usual_hz, 1))]
         conditions = [shown_condition(*each) for each in series.conditions.items()]
+        dated = not len(series) or series.time[-1] >= UNDATED_BEFORE
+        self.index.item.setLabel("bottom", "Time, UTC" if dated else "Time from the start")
         _offer(self.mode, names)
         _offer(self.condition, [text for text, _ in conditions])
         condition = conditions[self.condition.currentIndex()] if conditions else ("", np.full(len(series), np.nan))

@@ -34,7 +34,9 @@ def iso(time: float | None) -> str | None:
 
 def spoken(time: float) -> str:
     """A time for people to read."""
-    return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M} UTC" if time >= UNDATED_BEFORE else f"{time:,.0f} s in"
+    if time >= UNDATED_BEFORE:
+        return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M} UTC"
+    return f"{time:,.0f} s in" if time < 86400 else f"{time / 3600:,.1f}".removesuffix(".0") + " h in"
 
 
 def spoken_span(span_s: float) -> str:

@@ -36,7 +36,7 @@ def test_a_run_on_the_chassis_goes_through_every_change_and_then_catches_corrosi
         lambda: records.update(duration=20, every=40),
         lambda: cell.update(mv_per_v=2.05),
         lambda: ni["thermocouple"].append({"channel": "cDAQ1Mod5/ai1", "type": "K", "name": "wall"}),
-        lambda: structure.update(baseline=50),
+        lambda: structure.update(baseline=110),
         lambda: structure.update(detector="msd"),
     ]
 
@@ -63,9 +63,8 @@ def test_a_run_on_the_chassis_goes_through_every_change_and_then_catches_corrosi
         cli.during(lambda: judged(8), "run", path, "--out", run)
     structure["detector"] = "default"
     healthy = read_results(run)
-    assert {alarm.kind for alarm in healthy.alarms} <= {"acquisition"} and healthy.states[
-        : len(before.states)
-    ] == before.states
+    assert {alarm.kind for alarm in healthy.alarms} <= {"acquisition"}
+    assert healthy.states[: len(before.states)] == before.states
     assert "baseline" not in healthy.states[41:] and np.all(np.diff(healthy.series.time) > 0)
     assert np.isfinite(healthy.scores[60:]).mean() > 0.9
     assert set(healthy.series.conditions) == {"temperature_c", "load_n", "wall"} and "a1" not in healthy.channels
