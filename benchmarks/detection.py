@@ -1,7 +1,7 @@
 """Every detector on the same data.
 
 python -m benchmarks.detection z24 TABLE
-python -m benchmarks.detection rods | years | slip | waveforms | fitting
+python -m benchmarks.detection rods | slip | waveforms | fitting
 python -m benchmarks.detection figures FOLDER
 """
 
@@ -76,16 +76,6 @@ def z24(table):
         with patch.object(type(make_detector(name)), "persistence", PERSISTENCE):
             row(name, "four, the default's persistence", bare)
             row(name, "four, temperature, the default's persistence", Series.of(warm))
-    for label, each in (("with", series), ("without", without_conditions(series))):
-        runs = {rows: detect(each, rows) for rows in range(800, 3475, 25)}
-        normal = {rows: np.mean(np.array(r.states[3474:]) == "normal") for rows, r in runs.items()}
-        print(
-            f"Baselines of 800 to 3,450 rows in steps of 25, {label} temperature: "
-            f"false alarms at {[n for n, r in runs.items() if false_alarms(r, 3474)]}; "
-            f"no alarm from 2,000 up at {[n for n, r in runs.items() if n >= 2000 and delay(r, 3474) == np.inf]}; "
-            f"damaged rows normal: {max(normal.values()):.1%} at most, "
-            f"over 10 % at {[n for n in runs if normal[n] > 0.1]}"
-        )
 
 
 def rods():
@@ -131,17 +121,6 @@ def rods():
                 f"healthy hours normal {normal:.0%}; "
                 f"false alarms {sum(false_alarms(r, onset) for r in runs)}"
             )
-
-
-def years():
-    all_series = [rod_series(scenario(seed), BASELINE + 87_600) for seed in SEEDS[:3]]
-    for label, change in (("with", lambda series: series), ("without", without_conditions)):
-        runs = [detect(change(series), BASELINE) for series in all_series]
-        unfamiliar = [f"{np.mean(np.array(r.states[BASELINE:]) == 'unfamiliar'):.0%}" for r in runs]
-        print(
-            f"Ten years, three rods, {label} conditions: "
-            f"false alarms {[false_alarms(r) for r in runs]}, unfamiliar {unfamiliar}"
-        )
 
 
 def slip():
@@ -192,7 +171,7 @@ def fitting():
         ("occnn2", columns(series, [0, 1])[np.isfinite(series.frequencies_hz[:, :2]).all(axis=1)][:2400]),
     ):
         detector, started = make_detector(name), time.perf_counter()
-        Learned(detector, rows)
+        Learned(detector, rows, np.ones(len(rows), bool))
         print(f"{name} on {len(rows)} rows: {time.perf_counter() - started:.2f} s")
 
 

@@ -84,7 +84,9 @@ def write_years(folder, hours):
     Monitor(Settings.model_validate(tables), folder).run()
     series, scores = rod_series(rod, hours), np.random.default_rng(0).uniform(0.2, 0.6, hours)
     series = replace(series, time=series.time + rod.start.timestamp())
-    drawn = Results(series, ["normal"] * hours, scores, np.ones(hours), np.full(hours, ""))
+    drawn = Results(
+        series, ["normal"] * hours, scores, np.ones(hours), np.full(hours, ""), series.frequencies_hz, series.std_hz
+    )
     with Store(folder, write=True) as store, store.transaction():
         state = store.state("structure")
         modes = (state.modes + list(range(1000, 1006)))[:6]

@@ -27,6 +27,7 @@ def detect(
         str | None, Option(metavar="NAMES", help="Further columns that may move the frequencies, or `none`.")
     ] = None,
     detector: o.Detector = "default",
+    false_alarms: o.FalseAlarms = None,
     damage_from: o.DamageFrom = None,
     cleanse: Annotated[
         bool, Option("--cleanse", help="First drop outliers as the tie-rod paper does. This looks ahead.")
@@ -40,16 +41,18 @@ def detect(
     from ..monitor.settings.model import Watched
     from ..monitor.store.store import DATABASE
 
-    watched = Watched(
-        name=structure or table.stem[:100] or "structure", baseline=baseline, detector=detector or "default"
-    )
+    asked = {"baseline": baseline, "detector": detector, "false_alarms_a_year": false_alarms}
+    named = {"name": structure or table.stem[:100] or "structure"}
+    watched = Watched.model_validate(named | {key: value for key, value in asked.items() if value is not None})
     if (table / DATABASE).exists():
         if columns or temperature or conditions or cleanse:
             raise ValueError(
                 "A run is judged on all that it stored. To choose columns, export it and judge that table."
             )
         with tempfile.TemporaryDirectory() as scratch:
-            monitor.judge_again(table, folder := out or Path(scratch), watched.baseline, watched.detector, structure)
+            monitor.judge_again(
+                table, folder := out or Path(scratch), watched.baseline, watched.detector, structure, false_alarms
+            )
             names = [each.structure for each in monitor.read_status(folder, structure)]
             _print([monitor.read_results(folder, name) for name in names], damage_from, as_json, {})
         return
@@ -65,7 +68,7 @@ def _judge_table(series: Any, table: Path, watched: "Watched", cleanse: bool, ou
     from ..monitor.judging.tables import cleansed_series
 
     if out is None:
-        return monitor.detect(series, watched.baseline, watched.detector, cleanse)
+        return monitor.detect(series, watched.baseline, watched.detector, cleanse, watched.false_alarms_a_year)
     store_table(cleansed_series(series, watched.baseline) if cleanse else series, table, watched, out)
     return monitor.read_results(out)
 

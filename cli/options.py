@@ -22,6 +22,9 @@ Baseline = Annotated[
 Detector = Annotated[
     str | None, Option(metavar="NAME", help="default, msd, pca, kpca, gmm, occnn, occnn2, or module:Class.")
 ]
+FalseAlarms = Annotated[
+    float | None, Option(metavar="N", help="False alarms a year that the default detector may raise (0.1).")
+]
 DamageFrom = Annotated[
     int | None, Option(metavar="ROW", help="Score the result, given the row (from 0) where damage starts.")
 ]

@@ -163,6 +163,7 @@ def replay(
         str | None, Option(metavar="COLUMN", help="Which T column of the Z-24's .env files.")
     ] = None,
     detector: o.Detector = None,
+    false_alarms: o.FalseAlarms = None,
     method: o.Method = None,
     snr_db: Annotated[float | None, Option(metavar="DB", help="Add white noise at this signal-to-noise ratio.")] = None,
     bits: Annotated[int | None, Option(metavar="N", help="Quantize to this many bits.")] = None,
@@ -187,7 +188,13 @@ def replay(
         watch=watch,
         thermometer=thermometer,
     )
-    structure = {"baseline": baseline, "detector": detector, "method": method, "band_hz": band}
+    structure = {
+        "baseline": baseline,
+        "detector": detector,
+        "false_alarms_a_year": false_alarms,
+        "method": method,
+        "band_hz": band,
+    }
     settings = replay_settings(
         files, speed, records={"duration": record}, impairments={"snr_db": snr_db, "bits": bits}, structure=structure
     )

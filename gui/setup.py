@@ -46,6 +46,7 @@ _FIELDS: dict[str, list[Field]] = {
         ("structure.baseline", "Baseline", "30d, or a count"),
         ("structure.band_hz", "Band, Hz", "all, or such as 5 200"),
         ("structure.detector", "Detector", "default"),
+        ("structure.false_alarms_a_year", "False alarms a year", "0.1"),
         ("notices.urls", "Send notices to", "nobody, or Apprise URLs"),
     ],
 }

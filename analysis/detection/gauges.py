@@ -1,42 +1,36 @@
-"""Not believing a thermometer or a load cell that has failed."""
-
-from dataclasses import dataclass
-from typing import Self
+"""Not believing a gauge that has plainly failed."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Floats
+from .regressors import DAY_S, HOUR_S
+from .series import TEMPERATURE
 
-_POSSIBLE = {"temperature_c": (-60.0, 80.0), "load_n": (-np.inf, np.inf)}
-_LONGEST_REPEAT = 24
-
-
-def _repeats(values: Floats) -> tuple[Floats, Floats]:
-    """For each row, how many rows have held its value, and the size of the jump with which they began."""
-    steps = np.abs(np.diff(values, prepend=values[:1]))
-    began = np.maximum.accumulate(np.where(steps != 0, np.arange(len(values)), 0))
-    return np.arange(len(values)) - began + 1.0, np.nan_to_num(steps[began])
+_POSSIBLE = {TEMPERATURE: (-60.0, 80.0)}
+_FLAT = 0.1  # of the range that its calmest days had in the baseline
+_HELD_S = 3 * HOUR_S  # a reading stands in for missing ones so long, or for two records
+SOUND, IMPOSSIBLE, STUCK = range(3)
 
 
-@dataclass(frozen=True)
 class Gauge:
-    """How a sound instrument behaved in the baseline."""
+    """It carries on from call to call."""
 
-    possible: tuple[float, float]
-    repeats: float
-    jump: float
+    def __init__(self, name: str, baseline: Floats, interval_s: float) -> None:
+        self._possible, self._held_s = _POSSIBLE.get(name, (-np.inf, np.inf)), max(_HELD_S, 2.5 * interval_s)
+        self._rows = int(np.clip(DAY_S / interval_s, 12, 240))
+        known = baseline[(baseline >= self._possible[0]) & (baseline <= self._possible[1])]
+        ranges = np.ptp(sliding_window_view(known, self._rows), axis=1) if len(known) > 3 * self._rows else [0.0]
+        self._flat = _FLAT * float(np.quantile(ranges, 0.05))
+        self._recent, self._last = np.full(self._rows - 1, np.nan), (0.0, np.nan)
 
-    @classmethod
-    def fit(cls, name: str, values: Floats) -> Self:
-        repeats, jumps = _repeats(cls(_POSSIBLE[name], np.inf, np.inf).believed(values))
-        return cls(
-            _POSSIBLE[name],
-            min(2 * float(np.quantile(repeats, 0.9)) + 1, _LONGEST_REPEAT),
-            4 * float(np.quantile(jumps, 0.98)),
-        )
-
-    def believed(self, values: Floats) -> Floats:
-        """NaN for readings that are impossible, stuck for unusually long, or stuck after a jump."""
-        repeats, jumps = _repeats(values)
-        failed = (repeats > self.repeats) | (repeats > 1) & (jumps > self.jump)
-        return np.where(failed | (values < self.possible[0]) | (values > self.possible[1]), np.nan, values)
+    def __call__(self, time: Floats, readings: Floats) -> tuple[Floats, np.ndarray]:
+        """The readings to go by, and what is wrong with each."""
+        faults = np.where((readings < self._possible[0]) | (readings > self._possible[1]), IMPOSSIBLE, SOUND)
+        if len(known := np.flatnonzero(np.isfinite(readings) & (faults == SOUND))):
+            recent = sliding_window_view(np.concatenate([self._recent, readings[known]]), self._rows)
+            self._recent, faults[known[np.ptp(recent, axis=1) < self._flat]] = recent[-1, 1:].copy(), STUCK
+        times, values = np.r_[self._last[0], time], np.r_[self._last[1], np.where(faults == SOUND, readings, np.nan)]
+        latest = np.maximum.accumulate(np.where(np.isfinite(values), np.arange(len(values)), 0))
+        self._last = times[latest[-1]], values[latest[-1]]
+        return np.where(times - times[latest] <= self._held_s, values[latest], np.nan)[1:], faults

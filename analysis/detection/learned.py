@@ -5,63 +5,62 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Floats
 from .series import MIN_BASELINE, Assessment, Series
 
-_SILENCE = 10  # times a detector's memory
-
 
 class Learned:
-    """A detector that is fitted to a baseline, and then given the records in order.
+    """A detector that has taken in the past, and is then given the records in order.
 
-    One without an `assess` method sees complete rows only, and one row at a time.
+    One with a `watch` keeps its own state. One with `assess` is shown its `memory` of rows again. Any other sees
+    complete rows only, and one row at a time.
     """
 
-    def __init__(self, detector: Any, baseline: Series) -> None:
-        known = np.isfinite(baseline.frequencies_hz)
-        self.detector, self._recent = detector, baseline[:0]
-        self.reference_hz = np.nansum(baseline.frequencies_hz, axis=0) / np.maximum(known.sum(axis=0), 1)
+    def __init__(self, detector: Any, past: Series, baseline: NDArray[np.bool_]) -> None:
+        self.detector, self._watch, learned = detector, None, past[baseline]
+        known = np.isfinite(learned.frequencies_hz)
+        self.reference_hz = np.nansum(learned.frequencies_hz, axis=0) / np.maximum(known.sum(axis=0), 1)
+        self._recent = past[max(0, len(past) - getattr(detector, "memory", 0)) :]
+        if hasattr(detector, "watch"):
+            self._catch_up(past, baseline)
+            return
         if not hasattr(detector, "assess"):
-            baseline = baseline[known.all(axis=1)]
-            if len(baseline) < MIN_BASELINE or not known.size:
+            learned = learned[known.all(axis=1)]
+            if len(learned) < MIN_BASELINE or not known.size:
                 raise ValueError(
-                    f"The baseline has {len(baseline)} records with every mode. Give it at least {MIN_BASELINE}."
+                    f"The baseline has {len(learned)} records with every mode. Give it at least {MIN_BASELINE}."
                 )
-        _call(detector.fit, baseline)
+        _call(detector.fit, learned)
+
+    def _catch_up(self, past: Series, baseline: NDArray[np.bool_]) -> None:
+        """It starts from the first stretch of the baseline that is enough, and goes through the rest as it came."""
+        usable = np.isfinite(past.frequencies_hz).any(axis=1)
+        judged = ~baseline & usable & (np.cumsum(baseline & usable) >= MIN_BASELINE)
+        first = int(np.r_[judged, True].argmax())
+        _call(self.detector.fit, past[:first][baseline[:first]])
+        self._watch = self.detector.watch()
+        for rows in np.split(np.arange(first, len(past)), np.flatnonzero(np.diff(baseline[first:])) + 1):
+            if len(rows):
+                self._watch.vouch_for(past[rows]) if baseline[rows[0]] else self._watch.advance(past[rows])
 
     @property
     def persistence(self) -> tuple[int, int]:
         """How many records in a row raise an alarm, and how many clear it."""
         return getattr(self.detector, "persistence", (3, 12))
 
-    @property
-    def clearing_share(self) -> float:
-        """The share of the threshold that a score must stay under for an alarm to clear."""
-        return getattr(self.detector, "clearing_share", 1.0)
-
     def smallest_change_hz(self) -> list[float]:
-        return list(getattr(self.detector, "smallest_change_hz", list)())
-
-    def recall(self, past: Series) -> None:
-        """Takes note of records that have been judged, as far as later verdicts depend on them.
-
-        A detector's `memory` counts the records that it can use, so those that lack something do not use it up.
-        """
-        if memory := getattr(self.detector, "memory", 0):
-            recent = Series.join([self._recent, past])
-            # A gauge that has been silent for long may yet return, but must not make every record cost more.
-            counted = [each for each in recent.conditions.values() if np.isfinite(each[-_SILENCE * memory :]).any()]
-            complete = np.all([np.isfinite(recent.frequencies_hz).any(axis=1), *map(np.isfinite, counted)], axis=0)
-            first = np.flatnonzero(complete)[-memory] if complete.sum() >= memory else 0
-            self._recent = recent[first:]
+        return list(getattr(self._watch or self.detector, "smallest_change_hz", list)())
 
     def assess(self, series: Series) -> Assessment:
         """The next records. Their verdicts are the same however many are given at once."""
+        if self._watch:
+            return self._watch.advance(series)
         if hasattr(self.detector, "assess"):
-            verdict = self.detector.assess(Series.join([self._recent, series]), len(self._recent))
-            self.recall(series)
-            return verdict
+            first, recent = len(self._recent), Series.join([self._recent, series])
+            self._recent = recent[max(0, len(recent) - getattr(self.detector, "memory", 0)) :]
+            return self.detector.assess(recent, first)
         index, complete = np.full(len(series), np.nan), np.isfinite(series.frequencies_hz).all(axis=1)
         if complete.any():
             index[complete] = -_call(self.detector.score_samples, series[complete])

@@ -124,35 +124,49 @@ class Series:
 
 
 @dataclass(frozen=True, eq=False)
+class Damage:
+    """A change that stands. Its last step, of so many `steps`, began at `onset`, if that is known.
+
+    `sizes` gives each mode's change in Hz, and the load's in N. It is not `standing` while it seems to be going.
+    """
+
+    onset: float | None
+    steps: int
+    standing: bool
+    sizes: Callable[[], tuple[Floats, float]]
+
+
+@dataclass(frozen=True, eq=False)
 class Assessment:
     """A row for each record. `score` is a damage index, NaN where there was nothing to judge.
 
-    `shift_hz` (records × modes) and `load_shift_n` are how far things stand from what was expected.
+    `band_hz` is a standard deviation about `expected_hz`. `doubts` say why a record is unfamiliar, if it is, and
+    `gauge_faults` what is wrong with any condition.
     """
 
     score: Floats
     threshold: float
-    unfamiliar: NDArray[np.bool_]
-    shift_hz: Floats
-    load_shift_n: Floats
+    expected_hz: Floats
+    band_hz: Floats
+    damage: list[Damage | None]
+    doubts: list[str]
+    gauge_faults: list[Mapping[str, str]]
+
+    @classmethod
+    def blank(cls, records: int, modes: int) -> Self:
+        expected_hz, band_hz = np.full((2, records, modes), np.nan)
+        return cls(
+            np.full(records, np.nan), 1.0, expected_hz, band_hz, [None] * records, [""] * records, [{}] * records
+        )
 
     @classmethod
     def plain(cls, score: Floats, threshold: float, shift_hz: Floats) -> Self:
-        """From a detector that knows nothing of conditions."""
-        return cls(score, threshold, np.zeros(len(score), bool), shift_hz, np.full(len(score), np.nan))
-
-
-def trailing_sum(values: NDArray[np.floating], window: int) -> Floats:
-    """Each row summed with the rows before it, `window` in all."""
-    sums = np.cumsum(values, axis=0, dtype=float)
-    sums[window:] -= sums[:-window].copy()
-    return sums
-
-
-def trailing_mean(values: Floats, window: int) -> Floats:
-    """The mean of the values that exist among each row and those before it."""
-    counts = trailing_sum(np.isfinite(values).astype(float), window)
-    return trailing_sum(np.nan_to_num(values), window) / np.where(counts > 0, counts, np.nan)
+        """From a detector that knows nothing of conditions or of onsets."""
+        damage = [
+            Damage(None, 1, True, lambda row=row: (shift_hz[row], np.nan)) if over else None
+            for row, over in enumerate(score > threshold)
+        ]
+        return replace(cls.blank(*shift_hz.shape), score=score, threshold=threshold, damage=damage)
 
 
 def scaled_mad(values: Floats) -> Floats:

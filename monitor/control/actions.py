@@ -116,8 +116,8 @@ def _restart(ledger: Ledger) -> str:
     ledger.judge.forget()
     state.tracker.restart()
     state.baseline, state.presence, state.verdicts = Baseline(first=state.records), {}, Presence()
-    state.sensing.usual, state.recalibrations = {}, []
-    for alarm in [*state.alarms.of("damage"), *state.alarms.of("mode-lost")]:
+    state.sensing.usual, state.recalibrations, state.unfamiliar_since = {}, [], None
+    for alarm in [each for each in state.alarms.up if each.kind in ("damage", "mode-lost", "unfamiliar")]:
         state.alarms.clear(alarm, "The baseline was restarted.")
     return "A new baseline starts with the next record. Earlier records and alarms are kept."
 

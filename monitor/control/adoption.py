@@ -96,7 +96,7 @@ def _carry_over(ledger: Ledger, was: Watched, change: Change, rewired: bool) -> 
         state.tracker.name(now.modes_hz) if now.modes_hz else state.tracker.choose_anew()
         state.followed = list(state.tracker.followed)
         state.numbered = state.numbered if state.baseline.learning else state.modes
-    if (now.detector, now.modes_hz) != (was.detector, was.modes_hz):
+    if (now.detector, now.false_alarms_a_year, now.modes_hz) != (was.detector, was.false_alarms_a_year, was.modes_hz):
         ledger.judge.forget()
     actions = [Action("recalibration", ledger.name, name) for name in change.recalibrated]
     actions += [Action("sensing", ledger.name)] * change.resensed

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ...analysis.detection.series import Series
 from ..judging.alarms import UNJUDGED, Alarm
+from ..judging.sensors import DISTRUSTED
 from ..judging.state import StructureState
 from ..judging.tables import check_length
 from ..settings.model import Settings, Watched
@@ -47,7 +48,12 @@ def store_table(series: Series, table: Path, watched: Watched, folder: Path) -> 
 
 
 def judge_again(
-    run: Path | str, folder: Path | str, baseline: int | str, detector: str = "default", structure: str | None = None
+    run: Path | str,
+    folder: Path | str,
+    baseline: int | str,
+    detector: str = "default",
+    structure: str | None = None,
+    false_alarms_a_year: float | None = None,
 ) -> None:
     """Judges a run's stored records into a new run, with another baseline or detector: all structures, or one.
 
@@ -59,6 +65,7 @@ def judge_again(
             source.copy_to(draft / DATABASE)
         with Store(draft, write=True) as store, store.transaction():
             old, asked = store.settings(), {"baseline": baseline, "detector": detector}
+            asked |= {"false_alarms_a_year": false_alarms_a_year} if false_alarms_a_year else {}
             structures = tuple(
                 Watched.model_validate(each.model_dump(exclude_unset=True) | asked) if each.name in chosen else each
                 for each in old.structure
@@ -91,7 +98,7 @@ def _judge_again(ledger: Ledger) -> Ledger:
     for event in [*sorted(events, key=lambda each: each.record), None]:
         until = min(event.record, len(series)) if event else len(series)
         while (first := state.records) < until:
-            store.set_verdicts(name, first, ledger.judge.judge(series[first:until], replaced))
+            store.set_verdicts(name, first, ledger.judge.judge(series[first:until], replaced), state.modes)
         if event and isinstance(event.request, Action):
             with suppress(ValueError):  # it may mean nothing with this baseline
                 apply(event.request, ledger, event.time)
@@ -116,4 +123,9 @@ def _judge_again(ledger: Ledger) -> Ledger:
 
 def _is_fact(alarm: Alarm) -> bool:
     """Whether an alarm tells of the measuring, and so holds however the records are judged."""
-    return alarm.kind == "sensor" or alarm.kind == "acquisition" and alarm.subject != UNJUDGED
+    return (
+        alarm.kind == "sensor"
+        and not alarm.subject.startswith(DISTRUSTED)
+        or alarm.kind == "acquisition"
+        and alarm.subject != UNJUDGED
+    )

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from ...daq.files.times import iso
 
-Kind = Literal["damage", "mode-lost", "sensor", "acquisition"]
+Kind = Literal["damage", "mode-lost", "sensor", "acquisition", "unfamiliar"]
 Use = Literal["baseline", "ignored", ""]  # a record is learned from, neither learned nor judged, or only judged
 State = Literal["baseline", "normal", "damage", "unfamiliar", "no-data"]
 # The subjects of acquisition alarms, with what is said when each clears, and after how many good records.
@@ -25,7 +25,7 @@ _ACQUISITION = {
 class Alarm:
     """`subject` tells apart alarms of one kind, such as two sensors'. `time` is when it was raised.
 
-    `message` says what was seen then, and `outcome` why it has cleared.
+    `message` says what was seen, and `outcome` why it has cleared. Damage is thought to have begun at `onset`.
     """
 
     number: int
@@ -38,13 +38,17 @@ class Alarm:
     active: bool = True
     acknowledged: bool = False
     outcome: str = ""
+    onset: float | None = None
 
     @property
     def standing(self) -> str:
         return ("up" if self.active else "cleared") + ", acknowledged" * self.acknowledged
 
     def to_json(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "subject"} | {"time": iso(self.time)}
+        return {key: value for key, value in vars(self).items() if key != "subject"} | {
+            "time": iso(self.time),
+            "onset": iso(self.onset),
+        }
 
 
 @dataclass

@@ -94,12 +94,21 @@ class Judge:
             conditions[name] = np.where((rows >= first) == later, conditions.get(name, np.nan), np.nan)
             hidden |= set() if later else {name}
         series = replace(past.series, conditions=conditions)
-        learned = Learned(self._detector or make_detector(self.watched.detector), series[baseline])
         # What came before a restart, or was taken out of the baseline, is no evidence against it.
-        removed = ~baseline & (np.array(past.states) == "baseline") & (rows < rows[baseline].max())
-        learned.recall(series.ignoring(removed)[state.baseline.first :])
-        self._learned, self._hidden, state.baseline.count = learned, hidden, int(baseline.sum())
-        state.smallest_change_hz = dict(zip(state.followed, learned.smallest_change_hz(), strict=False))
+        removed = ~baseline & (np.array(past.states) == "baseline") & (rows < rows[baseline].max(initial=0))
+        evidence = baseline | (rows >= state.baseline.first) & ~removed
+        self._learned = Learned(self._detector or self._make_detector(), series[evidence], baseline[evidence])
+        self._hidden, state.baseline.count = hidden, int(baseline.sum())
+        self._note_smallest(self._learned)
+
+    def _make_detector(self) -> Any:
+        detector = make_detector(self.watched.detector)
+        if hasattr(detector, "false_alarms_a_year"):
+            detector.false_alarms_a_year = self.watched.false_alarms_a_year
+        return detector
+
+    def _note_smallest(self, learned: Learned) -> None:
+        self.state.smallest_change_hz = dict(zip(self.state.followed, learned.smallest_change_hz(), strict=False))
 
     def excuse(self) -> None:
         """After a change to the sensing: modes' habits are learned anew, and one that stays away is not missed."""
@@ -161,7 +170,7 @@ class Judge:
 
     def _judge(self, series: Series, replaced: Mapping[int, str], tracking: bool) -> Results:
         state, learned = self.state, self._learned
-        followed = series.modes([state.modes.index(key) for key in state.followed])
+        followed = series.modes(columns := [state.modes.index(key) for key in state.followed])
         state.presence |= {key: Presence() for key in state.followed if key not in state.presence}
         shown = {name: each for name, each in followed.conditions.items() if name not in self._hidden}
         verdict = learned.assess(replace(followed, conditions=shown)) if learned else None
@@ -188,9 +197,12 @@ class Judge:
             state.alarms.extend(state.records)
             state.records, state.baseline.count = state.records + 1, state.baseline.count + (uses[-1] == "baseline")
         scores, thresholds = np.full((2, len(series)), np.nan)
-        if verdict:
+        expected = np.full((2, *series.frequencies_hz.shape), np.nan)
+        if verdict and learned:
             scores, thresholds = (np.where(series.ignored, np.nan, each) for each in (verdict.score, verdict.threshold))
-        return Results(series, states, scores, thresholds, np.array(uses))
+            expected[:, :, columns] = verdict.expected_hz, verdict.band_hz
+            self._note_smallest(learned)
+        return Results(series, states, scores, thresholds, np.array(uses), expected[0], expected[1])
 
 
 def _one_row(measured: Measurement, modes: Mapping[int, Mode] | None, columns: Sequence[int]) -> Series:

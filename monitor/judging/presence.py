@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from ...analysis.detection.series import MIN_BASELINE
 
 LEAST_ABSENCE, LEAST_ABSENCE_LEARNING = 12, 24
+_DEPENDABLE = 0.8  # of the records
 _CHANCE = 1e-6  # that a mode with its habits stays away so long
 
 
 @dataclass
 class Presence:
-    """`longest` is its longest absence while its habits were learned. An `excused` one is not missed until they are."""
+    """`longest` is its longest ordinary absence. An `excused` one is not missed until its habits are known."""
 
     frequency_hz: float = math.nan
     hits: int = 0
@@ -20,11 +21,15 @@ class Presence:
     longest: int = 0
     excused: bool = False
 
+    @property
+    def dependable(self) -> bool:
+        return self.hits >= _DEPENDABLE * self.records
+
     def note(self, frequency_hz: float, learning: bool) -> None:
         if math.isnan(frequency_hz):
             self.missing += 1
             return
-        if learning or self.records < MIN_BASELINE:
+        if learning or not self.overdue(False):  # an absence that was alarmed is no habit
             self.hits, self.records = self.hits + 1, self.records + self.missing + 1
             self.longest = max(self.longest, self.missing)
         self.frequency_hz, self.missing, self.excused = frequency_hz, 0, self.excused and self.records < MIN_BASELINE

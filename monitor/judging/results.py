@@ -31,7 +31,8 @@ def series_of(
 class Results:
     """A row for each record, and a column for each mode in the order of their numbers.
 
-    `uses` are `baseline`, `ignored` or empty. `files` has the file that each record began in, if there are any.
+    `uses` are `baseline`, `ignored` or empty. `band_hz` is a standard deviation about what the detector expected.
+    `files` has the file that each record began in, if there are any.
     """
 
     series: Series
@@ -39,6 +40,8 @@ class Results:
     scores: Floats
     thresholds: Floats
     uses: NDArray[np.str_]
+    expected_hz: Floats
+    band_hz: Floats
     alarms: list[Alarm] = field(default_factory=list)
     extras: dict[str, Any] = field(default_factory=dict)
     files: Sequence[str | None] = ()
@@ -46,11 +49,10 @@ class Results:
 
     @classmethod
     def join(cls, parts: Sequence[Self], **more: Any) -> Self:
-        scores, thresholds, uses = (
-            np.concatenate([getattr(each, name) for each in parts]) for name in ("scores", "thresholds", "uses")
-        )
+        names = "scores", "thresholds", "uses", "expected_hz", "band_hz"
+        arrays = {name: np.concatenate([getattr(each, name) for each in parts]) for name in names}
         states: list[State] = [state for each in parts for state in each.states]
-        return cls(Series.join([each.series for each in parts]), states, scores, thresholds, uses, **more)
+        return cls(Series.join([each.series for each in parts]), states, **arrays, **more)
 
     @cached_property
     def _shapes(self) -> tuple[list[str], Floats]:
@@ -89,7 +91,7 @@ class Results:
         first = self._verdicts() | by_mode("hz", series.frequencies_hz) | by_mode("std_hz", series.std_hz)
         for name in FEATURES[2:]:
             first |= by_mode(name, series.feature(name))
-        first |= self._origins()
+        first |= by_mode("expected_hz", self.expected_hz) | by_mode("band_hz", self.band_hz) | self._origins()
         more = {
             name + "_" * (name in first or name == "record"): each
             for name, each in series.conditions.items()
@@ -109,7 +111,8 @@ class Results:
     def records(self) -> list[dict[str, Any]]:
         series = self.series
         columns = self._verdicts() | {"frequencies_hz": series.frequencies_hz, "frequency_std_hz": series.std_hz}
-        columns |= {name: series.feature(name) for name in FEATURES[2:]} | self._origins()
+        columns |= {name: series.feature(name) for name in FEATURES[2:]}
+        columns |= {"expected_hz": self.expected_hz, "band_hz": self.band_hz} | self._origins()
         names, values = list(series.conditions), map(plain, series.conditions.values())
         conditions = [dict(zip(names, row, strict=True)) for row in zip(*values, strict=True)]
         rows = zip(*map(plain, columns.values()), conditions or [{}] * len(series), strict=True)

@@ -7,49 +7,94 @@ from functools import partial
 import numpy as np
 
 from ...analysis.detection.learned import Learned
-from ...analysis.detection.series import Assessment
+from ...analysis.detection.series import LOAD, TEMPERATURE, Assessment, Damage
+from ...daq.files.times import spoken
+from ...daq.model import DAY_S
 from .alarms import UNJUDGED, State
 from .presence import LEAST_ABSENCE_LEARNING
-from .sensors import CHANNEL
+from .sensors import CHANNEL, DISTRUSTED
 from .state import StructureState
 
 At = tuple[int, float]  # a record's number and time
 _HEALTHY = "The frequencies are like the baseline's again."
-_MODE_LOST = (1, 6)
+_AT_ONCE = (1, 6)
+_LONGEST_DOUBT_S = 7 * DAY_S
+_MOST_QUOTED, _QUOTED = 4, 0.3  # modes, each at least this share of the largest change
 
 
 def check_modes(state: StructureState, at: At, frequencies_hz: Mapping[int, float]) -> None:
-    """Raises `mode-lost` for a followed mode that stays missing (NaN), or if there is none to follow."""
+    """Raises `mode-lost` for a dependable mode that stays missing (NaN), or if there is none to follow."""
     alarms, learning = state.alarms, state.baseline.learning
     for key, frequency_hz in frequencies_hz.items():
         (mode := state.presence[key]).note(frequency_hz, learning)
-        if (overdue := mode.overdue(learning)) or alarms.up:
+        if (overdue := mode.dependable and mode.overdue(learning)) or alarms.up:
             lost = True if overdue else None if mode.missing > 2 else False
-            alarms.observe("mode-lost", str(key), lost, at, _MODE_LOST, partial(_lost, state, key), "The mode is back.")
+            alarms.observe("mode-lost", str(key), lost, at, _AT_ONCE, partial(_lost, state, key), "The mode is back.")
     state.modeless = 0 if frequencies_hz else state.modeless + 1
     if state.modeless or alarms.up:
         nothing = (
             "No steady mode has been found. Check the sensors, the band, and that something excites the structure."
         )
         none = state.modeless >= LEAST_ABSENCE_LEARNING
-        alarms.observe("mode-lost", "any", none, at, _MODE_LOST, lambda: nothing, "Steady modes have been found.")
+        alarms.observe("mode-lost", "any", none, at, _AT_ONCE, lambda: nothing, "Steady modes have been found.")
     for alarm in alarms.of("mode-lost"):
         if alarm.subject not in ("any", *map(str, frequencies_hz)):
             alarms.clear(alarm, "That mode is no longer followed.")
 
 
 def check_score(state: StructureState, at: At, verdict: Assessment, row: int, learned: Learned) -> State:
-    score, unfamiliar, alarms = verdict.score[row], bool(verdict.unfamiliar[row]), state.alarms
-    if not math.isnan(score):
-        # Strange conditions are no proof of health, so they do not count towards clearing an alarm.
-        doubtful = unfamiliar or bool(alarms.of("mode-lost")) or score > learned.clearing_share * verdict.threshold
-        present = True if score > verdict.threshold else None if doubtful else False
-        alarms.observe(
-            "damage", "", present, at, learned.persistence, partial(_moved, state, verdict, row, learned), _HEALTHY
-        )
-    if alarms.of("damage") or math.isnan(score):
+    alarms, doubt = state.alarms, verdict.doubts[row]
+    if math.isnan(verdict.score[row]):
         return unjudged(state)
-    return "unfamiliar" if unfamiliar or alarms.of("mode-lost") else "normal"
+    _check_damage(state, at, verdict, row, learned)
+    if verdict.gauge_faults[row] or alarms.up:
+        _check_gauges(state, at, verdict.gauge_faults[row])
+    state.unfamiliar_since, state.doubt = ((state.unfamiliar_since or at[1]) if doubt else None), doubt
+    if doubt or alarms.up:
+        lasting = at[1] - (state.unfamiliar_since or at[1]) >= _LONGEST_DOUBT_S
+        message = f"For a week, only large damage could have been seen. {doubt}"
+        alarms.observe(
+            "unfamiliar",
+            "",
+            lasting or (None if doubt else False),
+            at,
+            _AT_ONCE,
+            message.__str__,
+            "All is familiar again.",
+        )
+    return "damage" if alarms.of("damage") else "unfamiliar" if doubt or alarms.of("mode-lost") else "normal"
+
+
+def _check_damage(state: StructureState, at: At, verdict: Assessment, row: int, learned: Learned) -> None:
+    """Each further step has an alarm of its own, and the latest is kept current. They clear together."""
+    alarms, damage, up = state.alarms, verdict.damage[row], state.alarms.of("damage")
+    # Doubt is no proof of health, so it does not count towards clearing an alarm.
+    present = True if damage else None if verdict.doubts[row] or alarms.of("mode-lost") else False
+    subjects = [each.subject for each in up] or [""]
+    subjects += [f"step {alarms.count}"] * bool(damage and len(subjects) < damage.steps and up)
+    for subject in subjects:
+        alarms.observe(
+            "damage", subject, present, at, learned.persistence, partial(_moved, state, damage, learned), _HEALTHY
+        )
+    if damage and damage.onset is not None and (up := alarms.of("damage")):
+        following = verdict.damage[row + 1] if row + 1 < len(verdict.damage) else None
+        if damage.standing and not (following and following.standing and following.steps == damage.steps):
+            up[-1].message = _moved(state, damage, learned)
+        up[-1].onset = damage.onset
+
+
+def _check_gauges(state: StructureState, at: At, faults: Mapping[str, str]) -> None:
+    alarmed = [
+        each.subject.removeprefix(DISTRUSTED)
+        for each in state.alarms.of("sensor")
+        if each.subject.startswith(DISTRUSTED)
+    ]
+    for name in dict.fromkeys([*alarmed, *faults]):
+        gauge = {TEMPERATURE: "thermometer", LOAD: "load cell"}.get(name, f"gauge {name!r}")
+        message = f"The {gauge} {faults.get(name)}, so it is left out. Check it, and its cable."
+        state.alarms.observe(
+            "sensor", DISTRUSTED + name, name in faults, at, _AT_ONCE, message.__str__, f"The {gauge} is used again."
+        )
 
 
 def check_verdicts(state: StructureState, at: At, judged: bool, unlearnable: str) -> None:
@@ -97,17 +142,24 @@ def _lost(state: StructureState, key: int) -> str:
     )
 
 
-def _moved(state: StructureState, verdict: Assessment, row: int, learned: Learned) -> str:
-    shifts, load_n = np.nan_to_num(verdict.shift_hz[row]), verdict.load_shift_n[row]
-    sizes = np.abs(shifts) / np.where(learned.reference_hz > 0, learned.reference_hz, np.inf)
-    clarity = np.nan_to_num(np.abs(shifts) / learned.smallest_change_hz()) if learned.smallest_change_hz() else sizes
-    parts = [f"the axial load is {-load_n:,.0f} N lower than expected"] if load_n < 0 else []
-    for i in sorted(np.argsort(-clarity)[:4]):
-        if clarity[i] > 0.4 * clarity.max():
+def _moved(state: StructureState, damage: Damage | None, learned: Learned) -> str:
+    assert damage
+    (shifts, load_n), reference_hz = damage.sizes(), learned.reference_hz
+    sizes = np.abs(shifts := np.nan_to_num(shifts)) / np.where(reference_hz > 0, reference_hz, np.inf)
+    parts = [f"the axial load is {abs(load_n):,.0f} N {_side(load_n)} than expected"] if abs(load_n) >= 1 else []
+    for i in sorted(np.argsort(-sizes)[:_MOST_QUOTED].tolist()):
+        if sizes[i] > _QUOTED * sizes.max():
             size = f"{abs(shifts[i]) * 1e3:.3g} mHz" if abs(shifts[i]) < 0.1 else f"{abs(shifts[i]):.3g} Hz"
-            side = "lower" if shifts[i] < 0 else "higher"
-            parts.append(
-                f"mode {state.number(state.followed[i])} ({learned.reference_hz[i]:.4g} Hz) is {size} "
-                f"({sizes[i] * 100:.2g} %) {side} than expected"
-            )
-    return "Likely damage: " + ("; ".join(parts) or "the frequencies are unlike the baseline's") + "."
+            mode = f"mode {state.number(state.followed[i])} ({reference_hz[i]:.4g} Hz)"
+            parts.append(f"{mode} is {size} ({sizes[i] * 100:.2g} %) {_side(float(shifts[i]))} than expected")
+    what = "Likely damage" if damage.steps == 1 else "Likely further damage"
+    since = "" if damage.onset is None else f" since {spoken(damage.onset)}"
+    return (
+        f"{what}: "
+        + ("; ".join(parts) or "the frequencies are unlike the baseline's")
+        + (f",{since}." if since else ".")
+    )
+
+
+def _side(shift: float) -> str:
+    return "lower" if shift < 0 else "higher"

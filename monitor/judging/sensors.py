@@ -10,7 +10,7 @@ from .measurement import Measurement
 from .state import StructureState
 
 _PERSISTENCE = (4, 6)
-CHANNEL, GAUGE = "channel ", "gauge "  # before the name, in an alarm's subject
+CHANNEL, GAUGE, DISTRUSTED = "channel ", "gauge ", "distrusted "  # before the name, in an alarm's subject
 
 
 def note_layout(state: StructureState, measured: Measurement) -> str | None:

@@ -56,6 +56,8 @@ class StructureState:
     followed: list[int] = field(default_factory=list)
     presence: dict[int, Presence] = field(default_factory=dict)
     verdicts: Presence = field(default_factory=Presence)
+    doubt: str = ""  # why the last record was unfamiliar
+    unfamiliar_since: float | None = None
     modeless: int = 0  # records in a row with no mode to follow
     smallest_change_hz: dict[int, float] = field(default_factory=dict)
     conditions: list[str] = field(default_factory=list)

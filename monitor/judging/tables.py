@@ -33,7 +33,13 @@ def cleansed_series(series: Series, baseline: int | str) -> Series:
     return cleanse(series, baseline_rows(series, baseline))
 
 
-def detect(series: Series, baseline: int | str, detector: Any = "default", cleansed: bool = False) -> Results:
+def detect(
+    series: Series,
+    baseline: int | str,
+    detector: Any = "default",
+    cleansed: bool = False,
+    false_alarms_a_year: float = 0.1,
+) -> Results:
     """Learns from the first rows (a count or a duration) and judges the rest, as a run would.
 
     `detector` is a name, or an instance, which is fitted. `cleansed` first drops outliers as the tie-rod paper does,
@@ -50,7 +56,9 @@ def detect(series: Series, baseline: int | str, detector: Any = "default", clean
         return replace(past, series=past.series.modes(list(modes)))
 
     named = isinstance(detector, str)
-    watched = Watched.model_construct(baseline=baseline, detector=detector if named else "default")
+    watched = Watched.model_construct(
+        baseline=baseline, detector=detector if named else "default", false_alarms_a_year=false_alarms_a_year
+    )
     judge = Judge(watched, state, recall, None if named else detector)
     while state.records < len(series):
         parts.append(judge.judge(series[state.records :]))

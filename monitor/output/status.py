@@ -18,7 +18,7 @@ WORDS: dict[State, str] = {
     "baseline": "still learning what is healthy",
     "normal": "like its baseline",
     "damage": "likely damaged",
-    "unfamiliar": "outside the conditions of its baseline, or not fully in view",
+    "unfamiliar": "in unfamiliar conditions, or not fully in view",
     "no-data": "not giving usable frequencies",
 }
 _BLIND = {
@@ -45,6 +45,7 @@ class Status:
     alarms: list[Alarm]
     maintenance: bool
     starved: bool = False
+    doubt: str = ""
     skipped: list[SkippedFile] = field(default_factory=list)
     undelivered: dict[str, int] = field(default_factory=dict)
 
@@ -57,7 +58,7 @@ class Status:
             words = "under maintenance, and not being judged"
         if self.monitor in _BLIND:
             return f"{_BLIND[self.monitor]} When last seen, {self.structure} was {words}."
-        return f"{self.structure} is {words}."
+        return f"{self.structure} is {words}. {self.doubt}".strip()
 
     @property
     def severity(self) -> int:
@@ -122,4 +123,5 @@ def _status(store: Store, name: str, activity: Activity) -> Status:
         [alarm for alarm in store.alarms(name) if alarm.active or not alarm.acknowledged],
         any(first <= now < end for first, end in state.maintenance),
         state.alarms.starved,
+        state.doubt * (verdict == "unfamiliar"),
     )

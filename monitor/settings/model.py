@@ -65,6 +65,7 @@ class Watched(Model):
     conditions: tuple[str, ...] | None = None
     baseline: Annotated[int | str, AfterValidator(_baseline)] = "30d"
     detector: Annotated[str, AfterValidator(_detector)] = "default"
+    false_alarms_a_year: float = Field(default=0.1, ge=1e-4, le=100)
     method: Annotated[str, Lower, AfterValidator(_method)] | None = None
     band_hz: tuple[NonNegativeFloat, PositiveFloat] | None = None
     modes_hz: tuple[PositiveFloat, ...] = ()

@@ -17,7 +17,8 @@ from ..judging.results import FEATURES, Results, series_of
 
 class Row(NamedTuple):
     """`conditions` and `tracks` are little-endian doubles: the structure's conditions in order, and for each mode its
-    track's id and so many `features`. `replaced` is the tracker's own sign of damage.
+    track's id and so many `features`. `replaced` is the tracker's own sign of damage. `expected` has a track's id,
+    its expected frequency and the band about it.
     """
 
     number: int
@@ -30,6 +31,7 @@ class Row(NamedTuple):
     features: int
     tracks: bytes
     replaced: str | None = None
+    expected: bytes = b""
 
 
 def to_rows(results: Results, first: int, modes: Sequence[int], conditions: Sequence[str]) -> Iterator[Row]:
@@ -45,12 +47,37 @@ def to_rows(results: Results, first: int, modes: Sequence[int], conditions: Sequ
         results.thresholds.tolist(),
         results.uses.tolist(),
     )
+    expected = pack_expected(results, modes)
     for i, (time, state, score, threshold, use) in enumerate(zip(*columns, strict=True)):
         seen = tracks[i][np.isfinite(tracks[i, :, 1])]
         verdict = (None if np.isnan(each) else each for each in (score, threshold))
         yield Row(
-            first + i, time, state, next(verdict), next(verdict), use, slow[i].tobytes(), len(FEATURES), seen.tobytes()
+            first + i,
+            time,
+            state,
+            next(verdict),
+            next(verdict),
+            use,
+            slow[i].tobytes(),
+            len(FEATURES),
+            seen.tobytes(),
+            None,
+            expected[i],
         )
+
+
+def pack_expected(results: Results, modes: Sequence[int]) -> list[bytes]:
+    keys = np.broadcast_to(np.array(modes, float), results.expected_hz.shape)
+    table = np.stack([keys, results.expected_hz, results.band_hz], axis=2).astype("<f8")
+    return [each[np.isfinite(each[:, 1])].tobytes() for each in table]
+
+
+def _by_mode(entries: Floats, row_of: np.ndarray, count: int, modes: Sequence[int]) -> Floats:
+    """Each value after an entry's track, as records × modes."""
+    table = np.full((entries.shape[1] - 1, count, len(modes)), np.nan)
+    entry, column = np.nonzero(entries[:, :1] == np.array(modes))
+    table[:, row_of[entry], column] = entries[entry, 1:].T
+    return table
 
 
 def pack(modes: Mapping[int, Mode]) -> bytes:
@@ -77,10 +104,9 @@ def _widened(table: Floats, width: int) -> Floats:
 
 def to_results(rows: Sequence[Row], modes: Sequence[int], conditions: Sequence[str]) -> Results:
     """A column for each of the tracks `modes`, and for each of the `conditions` that has any reading."""
-    entries, row_of = _entries(rows)
-    table = np.full((len(FEATURES), len(rows), len(modes)), np.nan)
-    entry, column = np.nonzero(entries[:, :1] == np.array(modes))
-    table[:, row_of[entry], column] = entries[entry, 1:].T
+    table, blobs = _by_mode(*_entries(rows), len(rows), modes), [row.expected for row in rows]
+    row_of = np.repeat(np.arange(len(rows)), [len(blob) // 24 for blob in blobs])
+    expected_hz, band_hz = _by_mode(np.frombuffer(b"".join(blobs), "<f8").reshape(-1, 3), row_of, len(rows), modes)
     slow: list[Floats] = [np.zeros((0, len(conditions)))]
     for size, alike in groupby((row.conditions for row in rows), len):
         blobs = list(alike)
@@ -91,7 +117,7 @@ def to_results(rows: Sequence[Row], modes: Sequence[int], conditions: Sequence[s
     time, scores, thresholds = np.array([(row.time, row.score, row.threshold) for row in rows], float).reshape(-1, 3).T
     uses = np.array([row.use for row in rows], str)
     series = series_of(dict(zip(FEATURES, table, strict=True)), time, uses == "ignored", named)
-    return Results(series, [row.state for row in rows], scores, thresholds, uses)
+    return Results(series, [row.state for row in rows], scores, thresholds, uses, expected_hz, band_hz)
 
 
 def rejected(rows: Sequence[Row], modes: Sequence[int]) -> Floats:

@@ -22,7 +22,7 @@ _SINCE_1 = {
 _SINCE_2 = {
     "structures": "(key TEXT PRIMARY KEY, name TEXT, place INTEGER, state TEXT)",
     "results": """(structure TEXT, number INTEGER, time REAL, state TEXT, score REAL, threshold REAL, use TEXT,
-        conditions BLOB, features INTEGER, tracks BLOB, replaced TEXT,
+        conditions BLOB, features INTEGER, tracks BLOB, replaced TEXT, expected BLOB,
         PRIMARY KEY (structure, number)) WITHOUT ROWID""",
     "epochs": "(id INTEGER PRIMARY KEY, since REAL, settings TEXT, keys TEXT)",
     "notices": "(id INTEGER PRIMARY KEY AUTOINCREMENT, target TEXT, title TEXT, body TEXT, refused INTEGER)",
@@ -44,7 +44,8 @@ _FROM_1 = {
             ) AS tracks,
             CASE WHEN state = 'damage' THEN (SELECT json_extract(alarm, '$.message') FROM alarms AS a
                 WHERE a.structure = r.structure AND alarm LIKE '%Hz have gone, and new ones%'
-                AND json_extract(alarm, '$.first_record') = r.number) END AS replaced
+                AND json_extract(alarm, '$.first_record') = r.number) END AS replaced,
+            x'' AS expected
         FROM records AS r""",
     "epochs": """SELECT 1 AS id, 0.0 AS since, value AS settings,
             (SELECT value FROM meta WHERE key = 'structures') AS keys

@@ -21,7 +21,7 @@ from ..judging.state import StructureState
 from . import schema
 from .database import Database
 from .events import Action, Event
-from .rows import Details, Row, to_results
+from .rows import Details, Row, pack_expected, to_results
 
 if TYPE_CHECKING:
     from ..settings.model import Settings
@@ -259,14 +259,15 @@ class Store(Database):
         sql = f"UPDATE results SET use = ? WHERE {_ITS} AND number IN (SELECT value FROM json_each(?))"
         self._query(sql, use, name, json.dumps(list(numbers)))
 
-    def set_verdicts(self, name: str, first: int, results: Results) -> None:
+    def set_verdicts(self, name: str, first: int, results: Results, modes: Sequence[int]) -> None:
         """Replaces the verdicts on the records from `first` on."""
         key, columns = (
             self._key(name),
             (results.states, results.scores.tolist(), results.thresholds.tolist(), results.uses.tolist()),
         )
-        sql = "UPDATE results SET state = ?, score = ?, threshold = ?, use = ? WHERE structure = ? AND number = ?"
-        for number, verdict in enumerate(zip(*columns, strict=True), first):
+        sql = """UPDATE results SET (state, score, threshold, use, expected) = (?, ?, ?, ?, ?)
+            WHERE structure = ? AND number = ?"""
+        for number, verdict in enumerate(zip(*columns, pack_expected(results, modes), strict=True), first):
             self._query(sql, *verdict, key, number)
 
     def add_details(self, name: str, number: int, details: Details) -> None:
@@ -380,8 +381,8 @@ class Store(Database):
         for name in self.names(retired=True):
             state, alarms = self.state(name), self.alarms(name)
             for alarm in (*alarms, *state.alarms.up):
-                alarm.time = moved(alarm.time)
-            state.baseline.since = moved(state.baseline.since)
+                alarm.time, alarm.onset = moved(alarm.time), moved(alarm.onset)
+            state.baseline.since, state.unfamiliar_since = moved(state.baseline.since), moved(state.unfamiliar_since)
             state.maintenance = [[moved(each) for each in span] for span in state.maintenance]
             self.save_alarms(name, alarms)
             self.save_state(name, state)

@@ -102,10 +102,9 @@ def test_a_measured_load_does_not_explain_a_slow_slip():
     assert "axial load is" in results.alarms[0].message and delay(results, ONSET) < 400
 
 
-def test_an_unseen_season_is_unfamiliar_until_real_damage():
+def test_an_unseen_season_is_learned_and_damage_in_it_is_caught():
     results = detect(rod_series(scenario(0, 4400, amount=0.02), 4500), 720)
-    assert not false_alarms(results, 4400) and results.states[4000:4400].count("unfamiliar") > 360
-    assert results.states[-1] == "damage"
+    assert set(results.states[720:4400]) == {"normal"} and results.states[-1] == "damage"
 
 
 def test_a_failed_thermometer_and_a_lost_mode():
@@ -159,7 +158,8 @@ def test_a_failed_thermometer_or_load_cell_is_no_damage(name, reading):
     values[800:] = (
         values[800] if reading is None else reading + (name == "load_n") * np.random.default_rng(0).normal(size=2200)
     )
-    assert not detect(replace(series, conditions={**series.conditions, name: values}), 720).alarms
+    alarms = detect(replace(series, conditions={**series.conditions, name: values}), 720).alarms
+    assert [(alarm.kind, 800 <= alarm.first_record < 830, alarm.active) for alarm in alarms] == [("sensor", True, True)]
 
 
 def test_frequencies_read_off_a_coarse_grid_are_no_damage():

@@ -62,7 +62,7 @@ def test_demo_to_alarm_to_acknowledgement(qtbot, window):
     )
     qtbot.mouseClick(page.alarms.acknowledge, LEFT)
     until(qtbot, window, lambda view: view.results.alarms[0].acknowledged and view.status.monitor == "finished")
-    assert page.alarms.table.item(0, 2).text() == "up, acknowledged"
+    assert "up, acknowledged" in [page.alarms.table.item(r, 2).text() for r in range(page.alarms.table.rowCount())]
     plot = page.history.index
     qtbot.mouseClick(plot.viewport(), LEFT, pos=plot.mapFromScene(plot.box.sceneBoundingRect().center()))
     qtbot.waitUntil(lambda: page.record.isVisible() and page.record.modes.rowCount() >= 5)
