@@ -229,7 +229,10 @@ class Model:
         leverage = (design @ self._doubt * design).sum(axis=1)[:, None, None]
         wander = wander * (1 + _PRIOR_WINDOWS / self._variability[scale].freedom) + leverage * self._long_run
         wander = wander * (1 + np.diag(_CHOOSY * (1 / self._seen - 1)))
-        moved = np.nan_to_num(shift) ** 2 + (design[:, 1:] @ self._regression.coefficients[1:]) ** 2
+        drawn = design[:, 1:] @ self._regression.coefficients[1:]
+        if self.span_s < DAY_S:  # until a day and a night have been seen, a gauge's effect may be wrong by all its size
+            wander = wander + drawn[:, :, None] * drawn[:, None, :]
+        moved = np.nan_to_num(shift) ** 2 + drawn**2
         noise = noise + _BEND**2 * moved[:, :, None] * np.eye(self.history.width)
         stormy = TEMPERATURE not in self.gauges and scale.length_s(self.history.interval_s) >= DAY_S
         tails = _STORMS if stormy else _TAILS

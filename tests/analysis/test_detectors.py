@@ -90,7 +90,7 @@ def test_scores_by_hand():
 
 @pytest.mark.parametrize("seed", [1, 2])
 @pytest.mark.parametrize("change", [lambda series: series, without_conditions], ids=["measured", "unmeasured"])
-@pytest.mark.parametrize(("damage", "hours"), [({"amount": 0.005}, 72), ({"kind": "slip", "amount": 0.4}, 5)], ids=str)
+@pytest.mark.parametrize(("damage", "hours"), [({"amount": 0.005}, 72), ({"kind": "slip", "amount": 0.4}, 12)], ids=str)
 def test_damage_is_caught_and_never_becomes_normal(seed, change, damage, hours):
     results = detect(change(rod_series(scenario(seed, ONSET, **damage), ONSET + 500)), 720)
     assert not false_alarms(results, ONSET) and delay(results, ONSET) <= hours

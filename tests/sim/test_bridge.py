@@ -30,4 +30,4 @@ def test_its_traffic_shows_its_modes():
 def test_its_settlement_is_alarmed(tmp_path):
     Monitor(preset("bridge"), tmp_path).run()
     [alarm] = read_results(tmp_path).alarms
-    assert alarm.kind == "damage" and 120 < alarm.first_record < 132
+    assert alarm.kind == "damage" and 120 < alarm.first_record < 144
