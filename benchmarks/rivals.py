@@ -1,5 +1,6 @@
 """The scoreboard's detectors, each as a function like `detect`."""
 
+import os
 import pickle
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 from modewatch.analysis import MixtureDetector
 from modewatch.analysis.detection.series import Assessment
+from modewatch.daq.model import seconds
 from modewatch.monitor import detect
 
 RELEASE = "3114574"
@@ -51,6 +53,26 @@ def released():
     return judge
 
 
+def canari():
+    """With the Python that CANARI names, which has pycanari 0.2.5. On Linux that needs Open MPI 4 and NCCL."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    server = subprocess.Popen([os.environ["CANARI"], Path(__file__).with_name("canari_worker.py")], **pipes)
+
+    def judge(series, baseline):
+        count = baseline if isinstance(baseline, int) else np.sum(series.time - series.time[0] < seconds(baseline))
+        pickle.dump((series.frequencies_hz, list(series.conditions.values()), series.time, count), server.stdin)
+        server.stdin.flush()
+        # It marks the moment of a change and no more, so its alarm is held to the end, or for a week if another comes.
+        rows = count + np.flatnonzero(np.array(pickle.load(server.stdout))[count:] > 0.5)
+        firsts = rows[np.diff(series.time[rows], prepend=-np.inf) > seconds("7d")]
+        states = np.full(len(series), "normal", "U8")
+        states[:count], states[min(firsts, default=len(series)) :] = "baseline", "damage"
+        alarms = [SimpleNamespace(kind="damage", first_record=row) for row in firsts]
+        return SimpleNamespace(series=series, states=states, alarms=alarms)
+
+    return judge
+
+
 class Mixture(MixtureDetector):
     """The bridge paper's mixture, with the default's persistence and all its inputs.
 
@@ -84,5 +106,6 @@ class Mixture(MixtureDetector):
 RIVALS = {
     "default": lambda: detect,
     "released": released,
+    "canari": canari,
     "gmm": lambda: lambda series, baseline: detect(series, baseline, Mixture()),
 }

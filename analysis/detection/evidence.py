@@ -39,8 +39,8 @@ class Evidence:
         contrast = model.step(scale, after, before)
         index = model.index(scale, contrast)
         if len(high := np.flatnonzero(index > _NOTABLE)) and not alarmed:
-            thawed = np.where(month.frost[:, None] > 0, 0, month.residual)
-            for level in (month.residual, thawed):
+            thawed = [np.where(month.frost[:, None] > 0, 0, month.residual)] * bool(month.frost.any())
+            for level in (month.residual, *thawed):
                 rest = contrast.rows(high).less((level - before.residual)[high])
                 index[high] = np.minimum(index[high], model.index(scale, rest).clip(_NOTABLE))
         if len(high) and scale is model.scales[0]:

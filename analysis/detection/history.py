@@ -63,7 +63,12 @@ class History:
         return len(self.time)
 
     def _channels(self, series: Series, load_n: Floats) -> tuple[Floats, Floats]:
-        values = ((series.frequencies_hz[:, self.modes] / self.reference_hz) ** 2 - 1) / 2
+        hz = series.frequencies_hz[:, self.modes]
+        values = ((hz / self.reference_hz) ** 2 - 1) / 2
+        # A peak that was given to two modes belongs to the nearer.
+        values[((hz[:, :, None] == hz[:, None]) & (abs(values)[:, :, None] > abs(values)[:, None])).any(axis=2)] = (
+            np.nan
+        )
         variance = np.nan_to_num(series.std_hz[:, self.modes] / self.reference_hz) ** 2
         if self.loaded:
             return np.c_[values, (load_n / self.reference_n - 1) / 2], np.c_[variance, np.zeros(len(series))]

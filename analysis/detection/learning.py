@@ -8,7 +8,8 @@ from .regressors import DAY_S
 from .windows import LEAST_ROWS
 
 _REFIT_SHARE, _LONGEST_REFIT_S = 1 / 6, 30 * DAY_S  # of its age, after which the model is learned again
-_STEP_LAG_S, _LEVEL_LAGS_S = 4 * DAY_S, (30 * DAY_S, YEAR_S)  # how long a record waits before each model learns it
+_STEP_LAG_S = 4 * DAY_S  # how long a record waits before it is learned
+_LEVEL_LAGS_S = (30 * DAY_S, 90 * DAY_S, YEAR_S)  # the ages of the earlier models that slow damage is measured by
 _LEAST_LAG = 24  # records, so that a step is not learned while it is still being tested
 _LEAST_LEVEL_S = 13 * DAY_S  # of records, to know a level from
 
@@ -23,7 +24,7 @@ class Learning:
 
     def vouch(self, rows: int) -> None:
         """Learns so many records without the usual wait."""
-        self._vouched = rows
+        self._vouched, self._past = rows, []
         self._relearn(rows)
 
     def holds_until(self, row: int) -> int:
@@ -42,15 +43,15 @@ class Learning:
     def _relearn(self, rows: int) -> None:
         time = self.history.time.all[:rows]
         age_s = time[-1] - time[0]
-
-        def until(lag_s: float) -> int:
-            return max(self._vouched, min(int(np.searchsorted(time, time[-1] - lag_s)), rows - _LEAST_LAG))
-
-        self._until = until(min(_STEP_LAG_S, age_s / 8))
-        least = int(np.searchsorted(time, time[0] + _LEAST_LEVEL_S, "right")) + 1
-        levels = {max(until(lag_s), least) for lag_s in _LEVEL_LAGS_S if lag_s < YEAR_S or age_s > lag_s + YEAR_S / 2}
-        self._levels = sorted(each for each in levels if each <= self._until)
-        self.models = {key: each for key, each in self.models.items() if key[0] in self._levels and key[0] < rows}
+        waited = int(np.searchsorted(time, time[-1] - min(_STEP_LAG_S, age_s / 8)))
+        self._until = max(self._vouched, min(waited, rows - _LEAST_LAG))
+        self._past += [self._until] * bool(time[self._until - 1] - time[0] > _LEAST_LEVEL_S)
+        ages_s = time[-1] - time[np.array(self._past, int) - 1]
+        self._levels = sorted({self._past[np.abs(ages_s - lag_s).argmin()] for lag_s in _LEVEL_LAGS_S if self._past})
+        self._past = [each for each in self._past if each >= self._levels[0]]
+        self.models = {key: each for key, each in self.models.items() if key[0] in self._past and key[0] < rows}
+        for model in self.models.values():
+            model.forget()
         self._due = rows + LEAST_ROWS, time[-1] + min(age_s * _REFIT_SHARE, _LONGEST_REFIT_S)
 
     def _model(self, until: int, gauges: tuple[str, ...]) -> Model:

@@ -35,6 +35,7 @@ _LOSSY, _MOST_LOSSY = (
 _BEND = 0.001  # of how far the weather has moved the channels, by which its directions may have turned
 _LOAD_CELL_DRIFT = 0.002
 _FROST, _FROST_UNEVEN = 0.05, 0.3  # an unseen frost's stiffening, and how unevenly it falls on the modes
+_FROST_KNOWN_DAYS = 2.0  # of frost, over which belief in an unseen one fades
 _RUN_UP = 100  # records before a window, so that the same ones in it are found wrong wherever the sums begin
 _MOST_ROWS, _MOST_WINDOWS = 6000, 1200
 
@@ -153,7 +154,7 @@ class Model:
         seen = frozen.T @ frozen * days_each / (1 + np.sum(frost**2) * days_each)
         unseen = _FROST**2 * (np.outer(uniform, uniform) + _FROST_UNEVEN**2 * np.diag(uniform))
         self._frost = _STORMS**2 * (seen + _FROST_UNEVEN**2 * np.diag(seen.diagonal())) + unseen * np.exp(
-            -self.frost_days / 2
+            -self.frost_days / _FROST_KNOWN_DAYS
         )
 
     def _noise(self, means: Means) -> Floats:
@@ -172,20 +173,27 @@ class Model:
         """The deviation of one record's channels about what the day before leads one to expect."""
         return np.sqrt((self._scatter + self._variability[self.daily].wander).diagonal())
 
-    def effect(self, gauge: str) -> Floats:
-        """What one unit of a gauge's reading does to the channels."""
-        column = int((self._owners == gauge).argmax())
-        return self._regression.coefficients[column] / self._regression.spread[column - 1]
+    @property
+    def knows_frost(self) -> bool:
+        return self.frost_days >= _FROST_KNOWN_DAYS
 
     @property
     def regressed(self) -> list[str]:
         """The gauges that the regression uses."""
         return [name for name in self.gauges if name in self._owners]
 
+    def effect(self, gauge: str) -> Floats:
+        """What one unit of a gauge's reading does to the channels."""
+        column, spread = self._column(gauge)
+        return self._regression.coefficients[column] / spread
+
     def reading(self, gauge: str, means: Means) -> tuple[Floats, float]:
         """A gauge's mean reading, from the mean that was learned; and the deviation that was learned."""
-        column = int((self._owners == gauge).argmax())
-        return means.design[:, column] * (spread := self._regression.spread[column - 1]), spread
+        column, spread = self._column(gauge)
+        return means.design[:, column] * spread, spread
+
+    def _column(self, gauge: str) -> tuple[int, float]:
+        return (column := int((self._owners == gauge).argmax())), self._regression.spread[column - 1]
 
     def means(self, first: Rows, last: Rows, least: int = 3) -> Means:
         """Of the residuals, from each row `first` up to its `last`."""
@@ -234,7 +242,9 @@ class Model:
             wander = wander + drawn[:, :, None] * drawn[:, None, :]
         moved = np.nan_to_num(shift) ** 2 + drawn**2
         noise = noise + _BEND**2 * moved[:, :, None] * np.eye(self.history.width)
-        stormy = TEMPERATURE not in self.gauges and scale.length_s(self.history.interval_s) >= DAY_S
+        stormy = (
+            TEMPERATURE not in self.gauges and scale is not LEVEL and scale.length_s(self.history.interval_s) >= DAY_S
+        )
         tails = _STORMS if stormy else _TAILS
         return Contrast(shift, noise + tails**2 * wander + frost[:, None, None] ** 2 * self._frost)
 

@@ -106,7 +106,7 @@ class Watch:
         expected_hz, band_hz, strange = self._expectation(tests[0].model, ends)
         for i, (end, index) in enumerate(zip(ends.tolist(), indices.max(axis=0).tolist(), strict=True)):
             row, self._row, self._recent = end - 1, end, [*self._recent[1 - _RAISING :], index]
-            history.healthy.all[row] = not self._damage
+            history.healthy.all[row] = not (damage or doubt and doubt.cause == "drift")
             score, changed = min(self._recent) if len(self._recent) == _RAISING else min(index, 0.99), False
             if score > 1:
                 changed = self._begin(tests[indices[:, i].argmax()].change(i, row, floor))
@@ -130,27 +130,39 @@ class Watch:
         """Says whether it is news."""
         history, damage, since = self._history, self._damage, slice(change.onset, change.found + 1)
         if change.cause == "gauge":
-            self._distrusted[name := str(change.culprit)] = change
-            history.trusted[name].all[change.onset :] = False
-            history.frost.all[change.onset :] *= name != TEMPERATURE
+            self._distrust(change)
+        elif damage and damage.is_undone_by(change) and (change.cause != "frost" or change.is_abrupt()):
+            damage.reversed, self._floor = True, change.found
+        elif change.cause == "drift" and (self._doubt or damage):
+            self._recent = []
+            return False
         elif change.cause == "frost" and (self._doubt or TEMPERATURE in change.model.gauges):
             return False
         elif change.cause != "structure" and not self._doubt:
             self._doubt = change
             history.frost.all[since] = np.maximum(history.frost.all[since], change.cause == "frost")
+            history.healthy.all[since] &= change.cause != "drift"
         elif not damage:
             self._damage, change.cause = change, "structure"
+            self._settle_drift()
             history.healthy.all[since] = False
         else:
-            total, step = (
-                np.nan_to_num(each) for each in (damage.now(np.array([change.onset])).shift[0], change.shift)
-            )
-            if np.linalg.norm(total + step) < np.linalg.norm(total) / 2:
-                damage.reversed = True
-            if damage.reversed or np.abs(step).max() < _FURTHER * np.abs(total).max():
+            total, step = damage.sizes_before(change)
+            if np.abs(step).max() < _FURTHER * np.abs(total).max():
                 return False
-            damage.steps, damage.latest, damage.found = damage.steps + 1, change.onset, change.found
+            damage.steps, damage.reversed = damage.steps + 1, False
+            damage.latest, damage.found = change.onset, change.found
         return True
+
+    def _distrust(self, change: Change) -> None:
+        self._distrusted[name := str(change.culprit)] = change
+        self._history.trusted[name].all[change.onset :] = False
+        self._history.frost.all[change.onset :] *= name != TEMPERATURE
+        self._settle_drift()
+
+    def _settle_drift(self) -> None:
+        if self._doubt and self._doubt.cause == "drift":
+            self._doubt = None
 
     def _follow(self, change: Change, gone: bool, row: int) -> bool:
         """Ends a change that has gone, or a doubt that has lasted too long. Says whether it did."""
@@ -160,14 +172,15 @@ class Watch:
         if change.quiet < _ENDING and not lasting:
             return False
         if change is self._damage:
-            self._damage, history.values.all[since] = None, np.nan
+            # A doubt that began meanwhile was measured from the damaged state.
+            self._damage, self._doubt, history.values.all[since] = None, None, np.nan
             return True
         self._doubt = None
         if change.cause == "frost":
             history.frost.all[change.onset if lasting else row + 1 :] = 0
-        if lasting and not self._damage:
-            self._damage, change.cause, change.quiet = change, "structure", 0
-            history.healthy.all[since] = False
+        if lasting:
+            change.cause, change.quiet, change.found = "gauge" if change.cause == "drift" else "structure", 0, row
+            self._begin(change)
         elif change.cause == "track":
             history.values.all[since, int(change.culprit)] = np.nan
         return True
@@ -175,9 +188,9 @@ class Watch:
     def _mended(self, name: str, ends: Rows) -> NDArray[np.bool_]:
         """Whether a gauge that was set aside has agreed with the structure for a day, by the model that caught it."""
         change, history = self._distrusted[name], self._history
-        model, starts = change.model, np.maximum(Scale(DAY_S, 24).start(history.time.all, ends), change.onset)
+        starts = np.maximum(Scale(DAY_S, 24).start(history.time.all, ends), change.onset)
         rows = slice(int(starts[0]), int(ends[-1]))
-        residuals = history.values.all[rows] - model.expected(rows)[0] - change.reference.residual
+        residuals = change.residuals(rows)
         pull, read = change.contrast.pull(), np.isfinite(history.readings[name].all[rows, 0])
         whole = read & np.isfinite(residuals[:, pull != 0]).all(axis=1)
         shares = np.nan_to_num(residuals) @ pull / (np.nan_to_num(change.contrast.shift[0]) @ pull)
@@ -195,7 +208,7 @@ class Watch:
         level = change.reference if change else model.means(np.maximum(DAY.start(time, recent), self._floor), recent, 1)
         expected = model.expected(rows)[0] + np.nan_to_num(level.residual)
         strange = np.full(len(ends), "", object)
-        strange[(history.frost.all[rows] > 0.7) & (model.frost_days < 2)] = (
+        strange[(history.frost.all[rows] > 0.7) & (not model.knows_frost)] = (
             "It is freezing, and little frost has been learned yet."
         )
         now = model.means(ends - 1, ends, 1)
@@ -212,7 +225,11 @@ class Watch:
         if doubt and doubt.cause == "track":
             hz = history.reference_hz[int(doubt.culprit)]
             return f"The mode at {hz:.4g} Hz has jumped alone, so it may be wrongly tracked."
-        if doubt and (doubt.model.frost_days < 2 or history.time.all[row] - history.time.all[doubt.onset] > 7 * DAY_S):
+        if doubt and doubt.cause == "drift":
+            return (
+                "There is a slight change, which may be damage or an error in the thermometer. Check the thermometer."
+            )
+        if doubt and (not doubt.model.knows_frost or history.time.all[row] - history.time.all[doubt.onset] > 7 * DAY_S):
             return "All modes have risen, as in frost, and there is no thermometer to say."
         return ""
 

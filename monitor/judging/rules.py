@@ -19,7 +19,7 @@ At = tuple[int, float]  # a record's number and time
 _HEALTHY = "The frequencies are like the baseline's again."
 _AT_ONCE = (1, 6)
 _LONGEST_DOUBT_S = 7 * DAY_S
-_MOST_QUOTED, _QUOTED = 4, 0.3  # modes, each at least this share of the largest change
+_MOST_QUOTED, _QUOTED = 4, 0.2  # modes, each at least this share of the largest change
 
 
 def check_modes(state: StructureState, at: At, frequencies_hz: Mapping[int, float]) -> None:

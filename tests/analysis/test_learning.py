@@ -50,6 +50,12 @@ def test_a_further_step_is_a_new_alarm_and_a_repair_clears_both():
     assert 2000 < first.last_record == second.last_record < 2080 and "mode 2" in second.message
 
 
+@pytest.mark.parametrize("shares", [[0, -0.03, 0, 0], [-0.03] * 4])
+def test_the_end_of_damage_is_not_a_change_of_its_own(shares):
+    (alarm,) = detect(stepped(replace(hall(), conditions={}), 1200, shares, 1260), 720).alarms
+    assert alarm.kind == "damage" and 1260 < alarm.last_record < 1330
+
+
 def test_slow_damage_is_not_learned():
     series = hall(6000)
     ramp = np.outer(((np.arange(6000) - 2000) / 4000).clip(0), [0.02, 0, 0, 0])
@@ -66,6 +72,26 @@ def test_a_step_within_the_baseline_is_reported():
 def test_a_mode_that_jumps_up_alone_for_two_days_is_no_damage():
     results = detect(stepped(hall(), 1500, [0, 0, 0.05, 0], 1548), 720)
     assert not results.alarms and results.states[1530] == "unfamiliar" and results.states[-1] == "normal"
+
+
+def test_a_mode_that_flickers_between_two_peaks_for_a_day_is_no_damage():
+    series = hall()
+    series.frequencies_hz[1500:1524, 2] *= np.resize([0.95, 0.98], 24)
+    assert not detect(series, 720).alarms
+
+
+def test_a_peak_that_was_given_to_two_modes_is_no_damage():
+    series = hall()
+    series.frequencies_hz[1500:1524, 2] = series.frequencies_hz[1500:1524, 1]
+    assert not detect(series, 720).alarms
+
+
+def test_a_thermometer_that_drifts_is_doubted_and_then_left_out():
+    series = rod_history(103, 2400)
+    drifted = series.temperature_c - ((np.arange(2400) - 1440) / 500).clip(0)
+    results = detect(replace(series, conditions={**series.conditions, "temperature_c": drifted}), "30d")
+    (row,) = raised(results, "sensor")
+    assert not len(raised(results)) and results.states[row - 1] == "unfamiliar" and results.states[-1] == "normal"
 
 
 def test_two_wrong_fits_in_one_record_are_no_damage():
@@ -90,12 +116,15 @@ def test_the_band_holds_the_records_as_a_deviation_should():
     assert misses.std() == pytest.approx(1, abs=0.15) and abs(misses.mean()) < 0.05
 
 
-def test_verdicts_are_the_same_however_the_records_are_given():
-    series = rod_history(1, 1500, 1300, amount=0.02)
+@pytest.mark.parametrize("until", [None, 1360])
+def test_verdicts_are_the_same_however_the_records_are_given(until):
+    series = stepped(rod_history(1, 1500), 1300, [0, 0, 0, -0.002, 0, -0.003], until)
     detector = EnvironmentDetector().fit(series[:720].frequencies_hz, **series[:720].keywords())
     whole, watch = detector.watch().advance(series[720:]).score, detector.watch()
     parts = [watch.advance(series[first : first + 7]).score for first in range(720, 1500, 7)]
-    assert np.concatenate(parts) == pytest.approx(whole, nan_ok=True) and whole[-1] > 1
+    assert (
+        np.concatenate(parts) == pytest.approx(whole, nan_ok=True) and whole[620] > 1 and (whole[-1] > 1) == (not until)
+    )
 
 
 def test_a_higher_rate_of_false_alarms_sees_smaller_changes():
@@ -123,14 +152,12 @@ def test_real_and_planted_damage_is_found(board):
     z24 = board.z24((0, 2400))
     assert z24["alarms before row 3,230"] == 0 and z24["alarmed within 24 rows and from then on"] == 4
     assert list(board.planting(3, [("f1", 0.02)]).values()) == [3]
+    assert board.ramps(3)["f1, of 3"] >= 2
 
 
 def test_simulated_rods_years_and_gauges():
     board = Board(".", design=True)
     rods = board.rods(1)
-    assert (
-        rods.pop("false alarms before") == 0
-        and [count for name, count in rods.items() if "a year" not in name] == [1] * 4
-    )
+    assert rods.pop("false alarms before") == 0 and list(rods.values()) == [1] * 5
     assert board.years(2, 200)["false alarms"] == 0
     assert list(board.gauges(1).values()) == [[0, 1]] * 4

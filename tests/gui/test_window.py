@@ -91,12 +91,17 @@ def test_dropped_files_are_replayed_and_the_baseline_changed(qtbot, window, tmp_
     until(qtbot, window, lambda view: np.sum(view.results.uses == "baseline") == 40)
 
 
-def test_a_run_on_the_virtual_chassis_and_closing(qtbot, window, chassis):
+def find_devices(qtbot, window, chassis):
     qtbot.mouseClick(window.page.buttons["NI hardware"], LEFT)
     setup = window.page
     retype(qtbot, setup.field("ni.server"), chassis(speed=20)[1])
     retype(qtbot, setup.field("records.duration"), "20s")
     qtbot.mouseClick(setup.find_devices, LEFT)
+    return setup
+
+
+def test_a_run_on_the_virtual_chassis_and_closing(qtbot, window, chassis):
+    setup = find_devices(qtbot, window, chassis)
     qtbot.waitUntil(lambda: setup.channels.rowCount() > 4, timeout=PATIENCE)
     setup.channels.item(4, 0).setCheckState(Qt.CheckState.Checked)
     setup.channels.item(4, 4).setText("second rod")
@@ -271,11 +276,7 @@ def test_a_table_of_frequencies_opens_as_a_run(qtbot, window, tmp_path):
 
 
 def test_two_rods_get_their_own_load_cells_and_a_running_monitor_takes_changes(qtbot, window, chassis):
-    qtbot.mouseClick(window.page.buttons["NI hardware"], LEFT)
-    setup = window.page
-    retype(qtbot, setup.field("ni.server"), chassis(speed=20)[1])
-    retype(qtbot, setup.field("records.duration"), "20s")
-    qtbot.mouseClick(setup.find_devices, LEFT)
+    setup = find_devices(qtbot, window, chassis)
     qtbot.waitUntil(lambda: setup.gauges.rowCount() > 0, timeout=PATIENCE)
     setup.channels.item(4, 0).setCheckState(Qt.CheckState.Checked)
     setup.channels.item(4, 4).setText("south")
