@@ -1,9 +1,10 @@
 """The detector on real and simulated structures, with one set of defaults, beside its rivals.
 
-python -m benchmarks.scoreboard DATA [ROW...] [--design] [--detectors default,released,gmm]
+python -m benchmarks.scoreboard DATA [ROW...] [--design] [--detectors default,released,gmm,canari]
 
 DATA is the folder of outside data. `--design` keeps to what the model was designed on: the first half of each
-long real series, and other seeds. `released` is the default detector of the commit 3114574.
+long real series, and other seeds. `released` is the default detector of the commit 3114574. For `canari`, set
+CANARI to a Python that has it.
 """
 
 import argparse

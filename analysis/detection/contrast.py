@@ -10,7 +10,7 @@ from .covariance import masked_inverse
 from .windows import Rows
 
 PLAIN = 2.0  # deviations, beyond which a channel has plainly moved
-_FREE = 1e6  # times the variance of a direction that is to be no evidence
+_FREE = 1e6  # the variance of a direction that is to be no evidence, in squared shifts
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ class Contrast:
     def without(self, direction: Floats) -> Self:
         """With movement along a direction taken for no evidence."""
         unit = direction / (np.linalg.norm(direction) + 1e-300)
-        size = np.trace(self.covariance, axis1=1, axis2=2) + np.nansum(self.shift**2, axis=1)
+        size = np.nansum(self.shift**2, axis=1)
         return type(self)(self.shift, self.covariance + _FREE * size[:, None, None] * np.outer(unit, unit))
 
     def less(self, ways: Floats) -> Self:

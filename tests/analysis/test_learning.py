@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from modewatch.analysis import EnvironmentDetector, Series
+from modewatch.analysis.detection.contrast import Contrast
 from modewatch.monitor import detect
 
 from benchmarks.detection import scenario
@@ -161,3 +162,10 @@ def test_simulated_rods_years_and_gauges():
     assert rods.pop("false alarms before") == 0 and list(rods.values()) == [1] * 5
     assert board.years(2, 200)["false alarms"] == 0
     assert list(board.gauges(1).values()) == [[0, 1]] * 4
+
+
+def test_directions_that_are_no_evidence_leave_the_rest_exact():
+    contrast = Contrast(np.array([[3e-3, 2e-3, 4e-5]]), 1e-10 * np.eye(3)[None])
+    assert contrast.without(np.array([1.0, 1, 0])).without(np.array([1.0, -2, 0])).gram().item() == pytest.approx(
+        16, 1e-3
+    )
