@@ -1,19 +1,23 @@
 """From one record to its modes, and from those to tracks."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .arrays import Floats
+from .decays.modes import identify_decays
+from .decays.onsets import channel_levels, is_transient, may_decay, quiet_part
 from .modal.confirm import confirm
+from .modal.lines import sort_out, without_harmonics
 from .modal.modes import Identification, Mode, Poles
 from .modal.peaks import Candidate, find_peaks
 from .modal.ssi import ssi_candidates
 from .registry import make_method
 from .spectra.fourier import Fourier
 from .spectra.prepare import Signal, prepare
-from .spectra.tones import remove_tones
+from .spectra.tones import Tone, remove_tones
 from .tracking.tracker import Tracker
 
 Band = tuple[float, float]
@@ -29,8 +33,9 @@ def identify(
     block_rows: int | None = None,
     max_order: int | None = None,
 ) -> Identification:
-    """The modes in a record of ambient vibration, samples × channels, in any unit. NaN marks lost samples.
+    """The modes in a record, samples × channels, in any unit. NaN marks lost samples.
 
+    Taps and plucks are recognized, and fitted as free decays. For other records:
     `ssi` takes candidates from subspace models and from the spectrum's peaks. `fit` takes them from the peaks
     alone, with shapes by frequency-domain decomposition, so `fdd` is another name for it. Both keep what a
     likelihood fit confirms. `paper-ssi` and `paper-fit` are the bridge paper's and the tie-rod paper's methods.
@@ -46,32 +51,49 @@ class Method:
 
     family = "modewatch"
     usual_band_hz: Band | None = None
+    fits_decays = True
     tone_margin_bins = 0  # a mode this near a tone is dropped
 
     def identify(
         self, samples: ArrayLike, rate_hz: float, band_hz: Band | None = None, sizes: Sizes = (None, None)
     ) -> Identification:
         signal = prepare(samples, rate_hz)
-        low, high = check_band(band_hz or self.usual_band_hz, rate_hz)
-        fourier, tones = remove_tones(Fourier.of(signal))
-        modes, poles, unsteady = self._find(signal, fourier, (low, high), sizes)
-        tones += [tone for tone in unsteady if not np.any(np.abs(np.array(tones) - tone) < 4 * fourier.bin_hz)]
-        margin = self.tone_margin_bins * fourier.bin_hz
-        clear = (m for m in modes if all(abs(m.frequency_hz - tone) >= margin for tone in tones))
-        return Identification(
-            tuple(m for m in clear if low <= m.frequency_hz <= high),
-            tuple(sorted(tone for tone in tones if low <= tone <= high)),
-            poles,
+        low, high = band = check_band(band_hz or self.usual_band_hz, rate_hz)
+        energy = channel_levels(signal).sum(axis=0)
+        found = identify_decays(signal) if self.fits_decays and may_decay(energy) else None
+        if not found and is_transient(energy):
+            # An earthquake shows the modes better than the quiet around it does; a knock on the sensor only hides them.
+            both = (self._forced(each, band, sizes) for each in (signal, quiet_part(signal, energy)))
+            found = replace(max(both, key=lambda each: sum(not m.weak for m in each.modes)), excitation="transient")
+        found = found or self._forced(signal, band, sizes)
+        inside = [mode for mode in found.modes if low <= mode.frequency_hz <= high]
+        return replace(
+            found,
+            modes=tuple(mode for mode in inside if not mode.weak),
+            weak_modes=tuple(mode for mode in inside if mode.weak),
+            harmonics_hz=tuple(sorted(tone for tone in found.harmonics_hz if low <= tone <= high)),
+            notes=signal.notes + found.notes,
         )
 
+    def _forced(self, signal: Signal, band: Band, sizes: Sizes) -> Identification:
+        fourier = Fourier.of(signal)
+        peaks = find_peaks(fourier)
+        fourier, tones = remove_tones(fourier, [peak.centre for peak in peaks])
+        peaks = find_peaks(fourier) if tones else peaks
+        peaks = [peak for peak in peaks if 0.8 * band[0] < peak.centre * fourier.bin_hz < 1.2 * band[1]]
+        modes, poles = self._find(signal, fourier, peaks, tones, band, sizes)
+        modes, tones_hz = sort_out(modes, tones, fourier.bin_hz)
+        modes = without_harmonics(modes) if signal.clipped.any() else modes
+        margin = self.tone_margin_bins * fourier.bin_hz
+        clear = (mode for mode in modes if all(abs(mode.frequency_hz - tone) >= margin for tone in tones_hz))
+        return Identification(tuple(clear), tuple(tones_hz), poles)
+
     def _find(
-        self, signal: Signal, fourier: Fourier, band: Band, sizes: Sizes
-    ) -> tuple[list[Mode], Poles, list[float]]:
-        """Modes, the poles that they came from, and tones that were too unsteady to be subtracted."""
-        peaks = [peak for peak in find_peaks(fourier) if 0.8 * band[0] < peak.centre * fourier.bin_hz < 1.2 * band[1]]
+        self, signal: Signal, fourier: Fourier, peaks: list[Candidate], tones: list[Tone], band: Band, sizes: Sizes
+    ) -> tuple[list[Mode], Poles]:
+        """Modes, weak ones among them, and the poles that they came from."""
         candidates, poles = self._propose(fourier, peaks, band, sizes)
-        modes, unsteady = confirm(fourier, candidates + peaks)
-        return modes, poles, unsteady
+        return confirm(fourier, candidates + peaks, tones), poles
 
     def _propose(
         self, fourier: Fourier, peaks: list[Candidate], band: Band, sizes: Sizes

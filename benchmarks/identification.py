@@ -3,6 +3,8 @@
 python -m benchmarks.identification speed
 python -m benchmarks.identification accuracy [FIRST_SEED]
 python -m benchmarks.identification hour
+python -m benchmarks.identification taps [FIRST_SEED]
+python -m benchmarks.identification motors [FIRST_SEED]
 """
 
 import json
@@ -11,17 +13,21 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 from modewatch.analysis import Tracker, identify, welch
 from modewatch.analysis.papers.rod_fit import fit_single_mode
+from modewatch.daq import Block, Source
+from modewatch.daq.records import cut
+from modewatch.monitor import Monitor, Settings, read_results
 from modewatch.sim import Scenario, Simulation
 from scipy import signal
 from threadpoolctl import threadpool_limits
 
-from benchmarks.records import match, paper_workload, varied
+from benchmarks.records import Case, match, paper_workload, tapped, varied, with_motor
 
 HERE = Path(__file__).parent
 
@@ -159,6 +165,88 @@ def drifting_hours(drift_hz, daily_k):
         f"Error, rms: {c:.1f} mHz; the paper's fit: {d:.1f} mHz; ratio {c / d:.2f}. By mode:",
         *(np.sqrt(np.mean(np.square(each), axis=0)).round(4) for each in (ours, theirs)),
     )
+
+
+def score_taps(seeds):
+    clear = false = seconds = 0
+    errors, deviations = [], []
+    for case in map(tapped, seeds):
+        result, took = timed(identify, case.samples, case.rate_hz)
+        pairs = [(i, result.modes[j]) for i, j in match(case, [mode.frequency_hz for mode in result.modes])]
+        clear, false, seconds = clear + case.clear.sum(), false + len(result.modes) - len(pairs), seconds + took
+        errors += [mode.damping_ratio / case.damping_ratios[i] - 1 for i, mode in pairs if case.clear[i]]
+        deviations += [
+            (
+                (mode.frequency_hz - case.frequencies_hz[i]) / mode.frequency_std_hz,
+                (mode.damping_ratio - case.damping_ratios[i]) / mode.damping_std,
+            )
+            for i, mode in pairs
+        ]
+    within = np.mean(np.abs(deviations) < 2, axis=0)
+    return {
+        "clear modes": clear,
+        "found": len(errors) / clear,
+        "false a record": false / len(seeds),
+        "damping within 15 %": np.mean(np.abs(errors) < 0.15),
+        "frequency within two deviations": within[0],
+        "damping within two deviations": within[1],
+        "seconds a record": seconds / len(seeds),
+    }
+
+
+def taps(first_seed=7000):
+    for name, value in score_taps(range(int(first_seed), int(first_seed) + 100)).items():
+        print(f"{name}: {value:.4g}")
+
+
+class WithMotor(Source):
+    """A rod's records, with a wandering motor from record `first` on, at `place` times a mode's usual frequency."""
+
+    def __init__(self, scenario, schedule, first, mode, place, strength):
+        self.given = scenario, schedule, first, mode, place, strength
+
+    def __iter__(self):
+        scenario, schedule, first, mode, place, strength = self.given
+        usual_hz = scenario.truth(3600.0 * np.arange(first)).frequencies_hz[:, mode].mean()
+        for number, record in enumerate(cut(Simulation(scenario, schedule), schedule)):
+            case, rng = Case(record.samples, record.rate_hz, None, None), np.random.default_rng([scenario.seed, number])
+            case = with_motor(rng, case, usual_hz * place(number - first), 0.002, strength * (number >= first))
+            block = Block(record.samples, record.rate_hz, record.start, round(number * 3600 * 512), record.channels)
+            yield replace(block, samples=case.samples, slow=record.slow)
+
+
+def motors(first_seed=800):
+    """Ten days' baseline, 200 healthy records with a motor, then four days with 3 % of the height lost as well."""
+    places = {
+        "2 % above": lambda _: 1.02,
+        "2 % below": lambda _: 0.98,
+        "on it": lambda _: 1.0,
+        "drifting across it": lambda count: 0.97 + 0.06 * min(max(count, 0), 200) / 200,
+    }
+    cases = product(places.items(), ((0, 0.3), (2, 1.0), (4, 0.15)))
+    for seed, ((name, place), (mode, strength)) in enumerate(cases, int(first_seed)):
+        tables = {
+            "simulation": {
+                "seed": seed,
+                "duration": "536h",
+                "damage": [{"kind": "corrosion", "amount": 0.03, "start": "440h"}],
+            },
+            "records": {"duration": "5min", "every": "1h"},
+            "structure": {"baseline": 240},
+            "recording": {"enabled": False},
+        }
+        settings = Settings.model_validate(tables)
+        with tempfile.TemporaryDirectory() as folder:
+            source = WithMotor(settings.simulation, settings.schedule, 240, mode, place, strength)
+            Monitor(settings, Path(folder), source=source, jobs=1).run()
+            alarms = [(alarm.kind, alarm.first_record) for alarm in read_results(Path(folder)).alarms]
+        false = [record for kind, record in alarms if kind == "damage" and record < 440]
+        delay = min((record - 440 for kind, record in alarms if kind == "damage" and record >= 440), default=None)
+        others = [kind for kind, _ in alarms if kind != "damage"]
+        print(
+            f"Mode {mode + 1}, {name}, strength {strength}: false {false}; found after {delay}; also {others}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

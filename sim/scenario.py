@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,13 +29,20 @@ class Truth:
 
 
 class Excitation(Model):
-    """`unexcited_share` is each mode's share of silent hours; `machine_share` that of hours with a tone."""
+    """`unexcited_share` is each mode's share of silent hours; `machine_share` that of hours with a tone.
+
+    `machine_wander` is the tone's swing, as a share of its frequency. A tap sets each mode ringing at `tap_strength`
+    times its usual level.
+    """
 
     variation: Fraction = 0.4
     unexcited_share: Fraction = 1 / 25
     machine_share: Fraction = 1 / 7
     machine_offset_hz: NonNegativeFloat = 1.3
+    machine_wander: Fraction = 0.0
     noise_ratio: NonNegativeFloat = 0.25
+    tap_every: Annotated[Duration, Field(ge=1)] | None = None
+    tap_strength: NonNegativeFloat = 100.0
 
 
 @lru_cache(maxsize=2048)

@@ -15,6 +15,7 @@ from .scenario import Scenario, Truth
 FRAME_S = 20.0
 THERMOMETER_NOISE_K = 0.05
 LOAD_CELL_NOISE_N = 5.0
+_MACHINE_SWINGS_S = (7.0, 29.0)  # a radian of each swing in a machine's speed
 _KNOTS_S = np.linspace(0, HOUR_S, 13)
 
 
@@ -115,6 +116,11 @@ class Simulation(Source):
             if state is None:
                 state = hour.levels * (rng.normal(size=len(self.shapes)) + 1j * rng.normal(size=len(self.shapes)))
             count = min(last - first, max(1, round(min(FRAME_S, HOUR_S - at_s) * rate_hz)))
+            if (how := self.scenario.excitation).tap_every:
+                period = max(1, round(how.tap_every * rate_hz))
+                wait = (period // 10 - first) % period
+                state += how.tap_strength * (wait == 0) * rng.uniform(0.5, 1)
+                count = min(count, wait or period)
             samples = self._frame(hour, at_s, count, state, rng)
             start = self.scenario.start.timestamp() + first / rate_hz
             block = Block(
@@ -139,7 +145,9 @@ class Simulation(Source):
         noise_rms = structure.signal_rms * self.scenario.excitation.noise_ratio
         samples += noise_rms * rng.standard_normal(samples.shape, np.float32)
         if hour.tone_hz:
-            phase = 2 * np.pi * hour.tone_hz * (at_s + np.arange(count) / rate_hz)
+            time_s = at_s + np.arange(count) / rate_hz
+            ahead_s = sum(np.sin(time_s / each) * each for each in _MACHINE_SWINGS_S) / len(_MACHINE_SWINGS_S)
+            phase = 2 * np.pi * hour.tone_hz * (time_s + self.scenario.excitation.machine_wander * ahead_s)
             samples += np.outer(np.sin(phase), self.shapes.sum(axis=0) / 3)
         return samples
 

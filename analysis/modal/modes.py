@@ -1,23 +1,36 @@
 """What an identification finds."""
 
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats
 
+Excitation = Literal["steady", "decays", "transient"]
+MOST_DAMPING = 0.1
+SAME_SHAPE = 0.8  # the least MAC of two shapes that count as alike
+
 
 @dataclass(frozen=True, eq=False)
 class Mode:
-    """`shape` has a real entry a channel, the largest being 1. `rms` is the motion at that channel."""
+    """`shape` has a real entry a channel, the largest being 1. `rms` is the motion at that channel.
+
+    `confidence` runs from 0 to 1, and is under a half for a weak mode.
+    """
 
     frequency_hz: float
     frequency_std_hz: float
     damping_ratio: float
     shape: Floats
     rms: float = np.nan
+    damping_std: float = np.nan
+    confidence: float = 1.0
+
+    @property
+    def weak(self) -> bool:
+        return self.confidence < 0.5
 
     def density(self, frequency_hz: Floats) -> Floats:
         """The fitted resonance's spectral density, averaged over the channels."""
@@ -43,11 +56,33 @@ class Poles:
 
 @dataclass(frozen=True, eq=False)
 class Identification:
-    """Modes by rising frequency, machine tones apart from them, and the poles (if any) they came from."""
+    """Modes by rising frequency, machine tones apart from them, and the poles (if any) they came from.
+
+    `weak_modes` may be chance. `decays_s` are the times at which free decays begin, and `notes` name faulty samples.
+    """
 
     modes: tuple[Mode, ...]
     harmonics_hz: tuple[float, ...]
     poles: Poles
+    weak_modes: tuple[Mode, ...] = ()
+    excitation: Excitation = "steady"
+    decays_s: tuple[float, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def possible_modes(self) -> list[Mode]:
+        """The weak ones that are worth a person's look."""
+        return [mode for mode in self.weak_modes if mode.confidence >= 0.1]
+
+    @property
+    def all_modes(self) -> list[Mode]:
+        """With the weak ones, which a tracker may confirm."""
+        return sorted(self.modes + self.weak_modes, key=lambda mode: mode.frequency_hz)
+
+
+def confidence(evidence: float, needed: float) -> float:
+    """A half where the evidence is just what a mode needs, and 0.94 at twice that."""
+    return float(1 - 1 / (1 + (max(evidence, 0) / needed) ** 4))
 
 
 def real_shape(shape: NDArray[np.number]) -> Floats:

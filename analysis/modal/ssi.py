@@ -9,14 +9,14 @@ from scipy import fft
 
 from ..arrays import Complexes, Floats
 from ..spectra.fourier import Fourier, Means
-from .confirm import MOST_DAMPING
-from .modes import Poles
+from .modes import MOST_DAMPING, Poles
 from .peaks import LOWEST_BIN, Candidate
 from .subspace import Realization, check_size, correlations, realize
 
 _BAND_RATIO = 16
 _MOST_CHANNELS = 12
 _MOST_CLUSTERS = 24
+_CROWDED = 5  # orders to a peak
 _HANKEL = 240
 _ORDER = 64
 
@@ -29,7 +29,7 @@ def ssi_candidates(
     top = int(min(bins, max(1.2 * highest, 128)))
     mixing = _mixing(fourier, peaks)
     candidates, poles = [], []
-    for lowest, last in [(0.0, top)] if block_rows else _bands(peaks, top):
+    for lowest, last in (bands := [(0.0, top)] if block_rows else list(_bands(peaks, top))):
         last = min(bins, fft.next_fast_len(last, real=True))
         band = fourier.values[..., : last + 1] * _whitening(fourier.mean_power[: last + 1])
         band = band if mixing is None else np.tensordot(mixing.T.astype(np.float32), band, 1)
@@ -44,6 +44,9 @@ def ssi_candidates(
             if max(LOWEST_BIN, lowest) < each.centre < highest
         ]
         poles.append(found.poles(stable))
+        crowded = len(band) > 1 and sum(peak.centre < last for peak in peaks) > order / _CROWDED
+        if crowded and not block_rows and last > max(3 * lowest, 384):
+            bands.append((lowest, last // 3))  # a full model has no poles to spare for close modes low in its band
     return candidates, Poles.join(poles)
 
 

@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 from ..arrays import Floats
 from ..method import Band, Method, Sizes
 from ..modal.modes import Mode, Poles
+from ..modal.peaks import Candidate
 from ..spectra.fourier import Fourier
 from ..spectra.prepare import Signal
+from ..spectra.tones import Tone
 from ..tracking.tracker import Tracker
 from .bridge_ssi import BAND_HZ, paper_ssi
 
@@ -20,12 +22,13 @@ _KERNEL, _WINDOW_SPREADS, _LEAST_SPREAD, _MEMORY = 0.01, 4.0, 0.005, 0.1
 class BridgePaper(Method):
     family = "the bridge paper"
     usual_band_hz = BAND_HZ
+    fits_decays = False
     tone_margin_bins = 3
 
     def _find(
-        self, signal: Signal, fourier: Fourier, band: Band, sizes: Sizes
-    ) -> tuple[list[Mode], Poles, list[float]]:
-        return *paper_ssi(signal, band, *sizes), []
+        self, signal: Signal, fourier: Fourier, peaks: list[Candidate], tones: list[Tone], band: Band, sizes: Sizes
+    ) -> tuple[list[Mode], Poles]:
+        return paper_ssi(signal, band, *sizes)
 
     def track(
         self,

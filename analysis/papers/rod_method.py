@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 from ..arrays import Floats
 from ..method import Band, Method, Sizes
 from ..modal.modes import Mode, Poles
+from ..modal.peaks import Candidate
 from ..spectra.fourier import Fourier, welch
 from ..spectra.prepare import Signal
+from ..spectra.tones import Tone
 from ..tracking.tracker import Tracker
 from .rod_fit import LEAST_R_SQUARED, fit_single_mode, half_bands_hz
 
@@ -18,13 +20,15 @@ _MOST_BANDS = 6
 
 class RodPaper(Method):
     family = "the tie-rod paper"
+    fits_decays = False
     tone_margin_bins = 3
 
     def _find(
-        self, signal: Signal, fourier: Fourier, band: Band, sizes: Sizes
-    ) -> tuple[list[Mode], Poles, list[float]]:
+        self, signal: Signal, fourier: Fourier, peaks: list[Candidate], tones: list[Tone], band: Band, sizes: Sizes
+    ) -> tuple[list[Mode], Poles]:
         """The paper has a person point out the peaks. Here the default fit does, and the paper's measures them."""
-        modes, poles, unsteady = super()._find(signal, fourier, band, sizes)
+        modes, poles = super()._find(signal, fourier, peaks, tones, band, sizes)
+        modes = [mode for mode in modes if not mode.weak]
         frequency_hz, density = welch(signal.samples.T, signal.rate_hz)
         density = density @ (signal.restore**2).T
         bands = half_bands_hz([mode.frequency_hz for mode in modes])
@@ -32,7 +36,7 @@ class RodPaper(Method):
             (fit_single_mode(frequency_hz, density[:, mode.shape.argmax()], mode.frequency_hz, half), mode.shape)
             for mode, half in zip(modes, bands, strict=True)
         ]
-        return [fit.mode(shape) for fit, shape in fits if fit.r_squared >= LEAST_R_SQUARED], poles, unsteady
+        return [fit.mode(shape) for fit, shape in fits if fit.r_squared >= LEAST_R_SQUARED], poles
 
     def spectrum(self, samples: Floats, rate_hz: float, usual: Floats) -> Floats:
         return welch(samples, rate_hz)[1]

@@ -14,11 +14,22 @@ from .prepare import Signal, as_columns
 
 PART_S = 300.0
 PART_SAMPLES = 2**17
-_MOST_BURSTINESS = 3.0
 
 
 def power(values: NDArray[np.complexfloating]) -> NDArray[np.floating]:
     return np.square(values.real) + np.square(values.imag)
+
+
+class Means:
+    """Means of an array over any spans of it, in constant time each."""
+
+    def __init__(self, values: Floats) -> None:
+        self._sums = np.concatenate([[0], np.cumsum(values)])
+
+    def __call__(self, first: ArrayLike, last: ArrayLike) -> Floats:
+        first = np.clip(first, 0, len(self._sums) - 2).astype(int)
+        last = np.clip(last, first + 1, len(self._sums) - 1).astype(int)
+        return np.maximum((self._sums[last] - self._sums[first]) / (last - first), 1e-12)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,26 +67,23 @@ class Fourier:
         return (squares[::2] + squares[1::2]) / len(flat) + 1e-12
 
     @cached_property
+    def means(self) -> Means:
+        return Means(self.mean_power)
+
+    @cached_property
     def burstiness(self) -> float:
         """How many neighbouring bins tell no more than one would: 1 for steady excitation, more for bursts."""
-        low = self.values[:4, :2, 1:4097].astype(complex)
-        level = power(fft.ifft(low / (np.abs(low) + 1e-30))).mean(axis=0)
-        spans = level[:, : level.shape[1] // 32 * 32].reshape(len(level), 32, -1).mean(axis=2)
-        excess = spans.var() / max(spans.mean() ** 2, 1e-30) - 48 / level.shape[1]
-        # Keeping only the bins' phases shrinks their correlation by about π/4.
-        return float(np.clip(1 + excess / (np.pi / 4) ** 2, 1, _MOST_BURSTINESS))
+        return max(1.0, *(_burstiness(self.values[:4, :2, 1:bins].astype(complex)) for bins in (513, 4097)))
 
 
-class Means:
-    """Means of an array over any spans of it, in constant time each."""
-
-    def __init__(self, values: Floats) -> None:
-        self._sums = np.concatenate([[0], np.cumsum(values)])
-
-    def __call__(self, first: ArrayLike, last: ArrayLike) -> Floats:
-        first = np.clip(first, 0, len(self._sums) - 2).astype(int)
-        last = np.clip(last, first + 1, len(self._sums) - 1).astype(int)
-        return np.maximum((self._sums[last] - self._sums[first]) / (last - first), 1e-12)
+def _burstiness(values: NDArray[np.complex128]) -> float:
+    level = power(fft.ifft(values / (np.abs(values) + 1e-30))).mean(axis=0)
+    count = min(256, level.shape[1] // 8)
+    spans = level[:, : level.shape[1] // count * count].reshape(len(level), count, -1).mean(axis=2)
+    spans = spans[:, 1 + count // 100 : -1 - count // 100]  # any drift shows as a burst at the record's ends
+    excess = spans.var() / max(spans.mean() ** 2, 1e-30) - 1.5 * count / level.shape[1]
+    # Keeping only the bins' phases shrinks their correlation by about π/4.
+    return float(1 + excess / (np.pi / 4) ** 2)
 
 
 def _segments(

@@ -6,8 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats
+from .faults import clip_levels
 
 _LEARNED_AFTER = 5
+_CLIPPED_SHARE = 0.005  # of a record, beyond which its channel is not used
 
 
 @dataclass(frozen=True)
@@ -23,14 +25,7 @@ class Health:
 
 
 def is_clipped(samples: NDArray[np.floating]) -> bool:
-    """Noise thins out towards its extremes, however coarse the converter; a clipped signal piles up there."""
-    for depths in (samples - samples.min(), samples.max() - samples):
-        inner, piled = depths[depths > 0], np.count_nonzero(depths == 0)
-        if len(inner) and piled > max(0.005 * len(samples), 4):
-            beside = np.count_nonzero(inner <= max(1.5 * inner.min(), 0.01 * inner.max()))
-            if piled > 2 * beside:
-                return True
-    return False
+    return bool(clip_levels(samples, _CLIPPED_SHARE))
 
 
 def channel_health(samples: NDArray[np.floating], density: Floats, averages: float) -> Health:

@@ -1,5 +1,8 @@
 """Telling machine tones from modes. A mode swells and fades at random; a tone holds its level."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
@@ -10,20 +13,41 @@ from .fourier import Fourier, power
 LEAST_DAMPING = 2e-4
 _NEAR, _FAR = 6, 30
 _MOST_TONES = 64
+# How far a tone may reach, as a share of its frequency, and the share of its peak at which it ends if it has not met
+# the background before. One that reaches far must not take in a mode beyond a valley.
+_EXTENTS = (0.007, 0.005), (0.03, 0.06)
+_REACH = 4  # widths
+_STEADY_WIDTH = 0.75  # bins
+_PARTS_TESTED = 3
 
 
-def remove_tones(fourier: Fourier) -> tuple[Fourier, list[float]]:
-    """Finds steady sinusoids and subtracts them, in place. Returns what is left, and their frequencies."""
-    values, mean = fourier.values, fourier.mean_power
+@dataclass(frozen=True)
+class Tone:
+    """In bins. `width` holds half its power; within `reach`, the spectrum could not be freed of it."""
+
+    centre: float
+    width: float
+    reach: float
+    rms: float
+
+
+def remove_tones(fourier: Fourier, peaks: Iterable[float] = ()) -> tuple[Fourier, list[Tone]]:
+    """Takes tones out, in place, from among the sharp lines and these other `peaks`. Returns the rest, and them."""
+    mean = fourier.mean_power
     shoulders = np.convolve(mean, (np.abs(np.arange(-12, 13)) >= 4) / 18, "same")
     ratio = (mean / shoulders)[_FAR:-_FAR]
-    suspects = _FAR + np.flatnonzero(ratio > max(8, 25 / np.sqrt(values.shape[1])))
-    suspects = [k for k in suspects.tolist() if mean[k] == mean[k - 3 : k + 4].max()]
-    tones = []
-    for peak in sorted(suspects, key=lambda k: -mean[k])[:_MOST_TONES]:
-        if tone := _subtract(values, peak):
-            tones.append(tone * fourier.bin_hz)
-    return (Fourier(values, fourier.bin_hz, fourier.restore) if tones else fourier), tones
+    lines = _FAR + np.flatnonzero(ratio > max(8, 25 / np.sqrt(fourier.values.shape[1])))
+    lines = sorted((k for k in lines.tolist() if mean[k] == mean[k - 3 : k + 4].max()), key=lambda k: -mean[k])
+    tones: list[Tone] = []
+    for peak in dict.fromkeys([*lines[:_MOST_TONES], *(int(each) for each in peaks)]):
+        if all(abs(peak - tone.centre) > max(tone.reach, 3) for tone in tones):
+            tone = _level_band(fourier, peak)
+            if peak in lines and (not tone or tone.width < _STEADY_WIDTH) and (steady := _subtract(fourier, peak)):
+                tones.append(steady)
+            elif tone:
+                _blank(fourier, tone)
+                tones.append(tone)
+    return (Fourier(fourier.values, fourier.bin_hz, fourier.restore) if tones else fourier), tones
 
 
 def _leakage(bins: NDArray[np.integer], centres: Floats, size: int) -> Complexes:
@@ -31,8 +55,9 @@ def _leakage(bins: NDArray[np.integer], centres: Floats, size: int) -> Complexes
     return 0.5 - 0.5j / np.tan(np.pi * (bins - centres[..., None]) / size)
 
 
-def _subtract(values: NDArray[np.complex64], peak: int) -> float | None:
-    """Takes out the line at `peak` and gives its place in bins, unless skirts show it to be a mode."""
+def _subtract(fourier: Fourier, peak: int) -> Tone | None:
+    """Takes out the steady sinusoid at `peak`, unless skirts show it to be a mode."""
+    values = fourier.values
     size, around = 2 * (values.shape[2] - 1), np.arange(peak - _FAR, peak + _FAR + 1)
     near = np.abs(around - peak) <= _NEAR
     local = values[..., around].transpose(1, 0, 2)
@@ -53,11 +78,64 @@ def _subtract(values: NDArray[np.complex64], peak: int) -> float | None:
     reach = _FAR + int(3 * np.sqrt(energy.sum() / max(floor, 1e-12)))
     first, last = max(1, peak - reach), min(values.shape[2], peak + reach)
     values[..., first:last] -= amplitudes.T[..., None] * _leakage(np.arange(first, last), centres, size)
-    return float(np.average(centres, weights=energy))
+    rms = _rms(fourier, power(amplitudes[..., None] * kernel).sum(axis=2).mean(axis=0))
+    return Tone(float(np.average(centres, weights=energy)), float(centres.std()), 0.0, rms)
 
 
-def holds_level(band: NDArray[np.complexfloating], width: float) -> bool:
-    """Whether the signal in a band, (parts, bins), is steadier than a mode `width` bins wide could be."""
-    level = power(fft.ifft(band))
-    swells = width * len(band)
-    return bool(level.var() < 0.4 * swells / (swells + 4) * level.mean() ** 2)
+def _rms(fourier: Fourier, powers: Floats) -> float:
+    """At the channel that has most, from each one's power summed over bins."""
+    return float(np.sqrt((fourier.restore**2 @ powers).max() * fourier.bin_hz))
+
+
+def _level_band(fourier: Fourier, peak: int) -> Tone | None:
+    """The band around `peak`, if the signal in it holds its level, however its frequency wanders."""
+    step, tried = int(peak * 5e-4) + 2, set()
+    for wander, edge in _EXTENTS:
+        outward = peak + np.outer([-1, 1], np.arange(int(wander * peak) + 12))
+        smooth = fourier.means(outward - step, outward + step + 1)
+        ended = smooth < np.maximum(edge * smooth[0, 0], 2 * smooth.min(axis=1, keepdims=True))
+        low, high = peak - int(ended[0].argmax()) - 1, peak + int(ended[1].argmax()) + 2
+        if not ended[:, 0].any() and low > 0 and high < len(fourier.mean_power) and (low, high) not in tried:
+            tried.add((low, high))
+            if (tone := _holds_level(fourier, low, high)) and abs(tone.centre - peak) < 2.5 * tone.width + 3:
+                return tone
+    return None
+
+
+def _holds_level(fourier: Fourier, low: int, high: int) -> Tone | None:
+    """Whether bins `low` to `high` are steadier than a mode of their width could be."""
+    values = fourier.values[:, :: -(-fourier.values.shape[1] // _PARTS_TESTED), low:high].astype(complex)
+    flat = values.reshape(len(values), -1)
+    band = (
+        np.tensordot(np.linalg.eigh(flat @ flat.conj().T)[1][:, -1].conj(), values, 1) if len(flat) > 1 else values[0]
+    )
+    level = power(fft.ifft(band, 2 * (high - low)))[:, 2:-2]  # it joins the record's ends, where the phase then jumps
+    shares = np.cumsum(power(band), axis=1) / power(band).sum(axis=1, keepdims=True)
+    width = float(np.mean([np.ptp(np.interp([0.25, 0.75], each, np.arange(high - low))) for each in shares])) / 2
+    swells = width * len(band) * min(1, high / 200)  # in few cycles, any mode may hold its level by chance
+    if level.var() > level.mean() ** 2 * _least_swing(swells):
+        return None
+    powers = power(fourier.values[..., low:high]).mean(axis=1)
+    centre = float(np.interp(powers.sum() / 2, np.cumsum(powers.sum(axis=0)), np.arange(low, high) + 0.5))
+    return Tone(
+        centre, width, min(max(centre - low, high - centre), _REACH * (width + 1)), _rms(fourier, powers.sum(axis=1))
+    )
+
+
+def _least_swing(swells: float) -> float:
+    """Of the squared envelope's variance over its squared mean. Under one simulated mode in a thousand has less."""
+    return swells**0.65 / (swells**0.65 + 5)
+
+
+def _blank(fourier: Fourier, tone: Tone) -> None:
+    """Levels a wandering tone's band with its sides, and takes out the skirts that the record's ends give it."""
+    values = fourier.values
+    far = 20 * (tone.reach + _FAR)
+    bins = np.arange(max(1, int(tone.centre - far)), min(values.shape[2], int(tone.centre + far)))
+    apart = np.abs(bins - tone.centre)
+    inside, ring = bins[apart <= tone.reach], (apart > tone.reach) & (apart < 2 * tone.reach + _NEAR)
+    skirt = (apart > tone.reach) * _leakage(bins, np.array(tone.centre + 1e-5), 2 * (values.shape[2] - 1))
+    heights = values[..., bins[ring]] @ skirt[ring].conj() / power(skirt[ring]).sum()
+    values[..., bins] -= heights[..., None] * skirt
+    sides = np.median(power(values[..., bins[ring]]), axis=2, keepdims=True)
+    values[..., inside] *= np.sqrt(sides / (power(values[..., inside]) + sides + 1e-30))

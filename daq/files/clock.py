@@ -13,12 +13,16 @@ _AGREEMENT = 1e-3
 
 @dataclass(frozen=True)
 class Clock:
-    """What a time column shows. Each run is a stretch with no break: (first row, last row, its start)."""
+    """What a time column shows. Each run is a stretch with no break: (first row, last row, its start).
+
+    `places` are the runs' starts in samples, as all their stamps together show them.
+    """
 
     rate_hz: float
     tolerance: float
     runs: list[tuple[int, int, float]]
     stray: float
+    places: NDArray[np.float64]
 
 
 def read_clock(times: Callable[[int, int], NDArray[np.float64]], length: int) -> Clock:
@@ -54,7 +58,10 @@ def read_clock(times: Callable[[int, int], NDArray[np.float64]], length: int) ->
     starts = [float(times(edge, edge + 1)[0]) for edge in edges]
     starts[0] = starts[0] if np.isfinite(starts[0]) else float(stamps[0] - rows[0] * step)
     runs = list(zip(edges, [*edges[1:], length], starts, strict=True))
-    return Clock(_tidy(1 / step, stray / counts.max() / 20), 2 * stray / counts.max(), runs, stray)
+    rate_hz = _tidy(1 / step, stray / counts.max() / 20)
+    places = np.bincount(run, (stamps - stamps[0]) * rate_hz - rows + np.take(edges, run), len(edges))
+    places[: len(counts)] /= counts
+    return Clock(rate_hz, 2 * stray / counts.max(), runs, stray, places - places[0])
 
 
 def _tidy(rate_hz: float, tolerance: float) -> float:

@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
@@ -101,7 +102,7 @@ class DataFile:
             self.notes += remark
         self.own_start = self._start(clock, how.timezone)
         self.start = self.own_start or time_in_name(path.name, how.timezone)
-        self._runs = [(0, self.length, 0)]
+        self._runs, self._places = [(0, self.length, 0)], clock.places if clock else np.zeros(1)
         if clock:
             self._runs = [(a, b, round((at - clock.runs[0][2]) * clock.rate_hz)) for a, b, at in clock.runs]
             if len(clock.runs) > 1:
@@ -178,9 +179,13 @@ class DataFile:
             runs = [(at, self._in_si(self._dataset.rows(first, last))) for first, last, at in self._runs]
         if len(runs) == 1:
             return runs[0][1]
+        from scipy import ndimage
+
         samples = np.full((self.span, len(self.channels)), np.nan)
-        for at, run in runs:
-            samples[at : at + len(run)] = run
+        for (at, run), place in zip(runs, self._places, strict=True):
+            # A logger that polls does not come back from a pause on the beat of its earlier samples.
+            late = 0.1 < abs(place - at) < 1 and np.isfinite(run).all()
+            samples[at : at + len(run)] = ndimage.shift(run, (place - at, 0), order=5, mode="nearest") if late else run
         return samples
 
     def _in_si(self, rows: NDArray[Any]) -> NDArray[np.floating]:
@@ -212,7 +217,7 @@ class DataFile:
         if not label.seconds and scale == 1 and clock.rate_hz <= 2 and not how.rate_hz:
             self.notes.append(f"{label.name} has no unit and is too slow for seconds, so it gives no rate.")
             return None
-        return Clock(clock.rate_hz, clock.tolerance, [(a, b, at + seconds[0]) for a, b, at in clock.runs], clock.stray)
+        return replace(clock, runs=[(a, b, at + seconds[0]) for a, b, at in clock.runs])
 
     def _start(self, clock: Clock | None, timezone: str) -> float | None:
         stated = self._dataset.start

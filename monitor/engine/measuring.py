@@ -8,6 +8,7 @@ import numpy as np
 from ...analysis.method import check_band
 from ...analysis.modal.modes import Identification, Poles
 from ...analysis.registry import make_method
+from ...analysis.spectra.faults import without_sentinels
 from ...analysis.spectra.fourier import welch
 from ...analysis.spectra.health import channel_health
 from ...analysis.spectra.prepare import MIN_SAMPLES
@@ -42,6 +43,7 @@ def _measure(record: Record, plan: Plan) -> Measurement:
     samples = record.samples[:, columns] if wiring.channels else record.samples
     if len(samples) < MIN_SAMPLES or not columns:
         samples = np.full((MIN_SAMPLES, max(1, len(columns))), np.nan)
+    samples = without_sentinels(samples)
     method, size = make_method(watched.method, len(columns)), min(2 * SPECTRUM_BINS, len(samples) // 4)
     density = welch(samples, rate_hz, size / rate_hz, _MOST_SEGMENTS)[1]
     averages = min(_MOST_SEGMENTS, 1.8 * len(samples) / size)

@@ -23,6 +23,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
     "#56B4E9",
     "#8a8f98",
 )
+_LEAST_BINS = 50
 _MOST_LABELS = 24
 
 
@@ -35,6 +36,7 @@ def identification_figure(
     spread = bool(found) and high > 30 * found[0]
     segment_s = min(np.shape(samples)[0] / rate_hz / 4, max(1000 / high, 60 / min(found, default=high)))
     frequency_hz, values = singular_spectrum(samples, rate_hz, segment_s)
+    high = high if band_hz else max(high, frequency_hz[:_LEAST_BINS][-1])
     low = max(low, found[0] / 2) if spread else low
     shown = (frequency_hz > low) & (frequency_hz <= high)
     figure = Figure(figsize=(12, 6), dpi=120, layout="constrained")
@@ -57,6 +59,8 @@ def identification_figure(
     )
     across = {"ymin": 0, "ymax": 1, "transform": axes.get_xaxis_transform(), "lw": 1}
     axes.vlines(found, color=GREEN, label="Mode", **across)
+    if weak := [mode.frequency_hz for mode in result.possible_modes if low <= mode.frequency_hz <= high]:
+        axes.vlines(weak, color=GREEN, linestyles="dotted", alpha=0.6, label="Weak mode", **across)
     if result.harmonics_hz:
         axes.vlines(result.harmonics_hz, color=RED, linestyles="dashed", label="Machine tone", **across)
     labelled = axes.secondary_xaxis("top")
@@ -77,7 +81,7 @@ def identification_figure(
             orders.scatter(poles.frequency_hz[chosen], poles.order[chosen], s=size, color=colour, label=label)
         orders.set(ylabel="Model order", ylim=(0, None))
     figure.suptitle(title, parse_math=False)
-    figure.legend(loc="outside lower center", ncols=5, frameon=False)
+    figure.legend(loc="outside lower center", ncols=6, frameon=False)
     return figure
 
 

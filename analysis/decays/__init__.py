@@ -1,0 +1,1 @@
+"""Free decays: where they begin, and the modes that ring in them."""
