@@ -26,6 +26,7 @@ from ..monitor.engine.workers import Workers
 from ..monitor.settings.changes import differences
 from ..monitor.settings.model import Settings, Watched
 from ..monitor.settings.wiring import Wiring
+from ..sim import Scenario
 from .plan import Cell
 
 FORMAT = 2
@@ -52,7 +53,7 @@ def examine(
             part[:, [is_clipped(np.nan_to_num(each)) for each in part.T]] = 0  # as a run would drop them
             usable = np.isfinite(part).mean() > 0.5 and (np.diff(part, axis=0) > 0).any()
             method = make_method(watched.method, len(cell.sensors))
-            found[cell] = list(method.identify(part, block.rate_hz, watched.band_hz).modes) if usable else []
+            found[cell] = method.identify(part, block.rate_hz, watched.band_hz).all_modes if usable else []
     return [found[cell] for cell in cells]
 
 
@@ -88,7 +89,7 @@ class Bench:
         )
         for found, settings, source in self._db.execute("SELECT * FROM about"):
             newer = ["A newer modewatch began this study."] * (found > FORMAT)
-            for changed in newer or differences(json.loads(settings), given):
+            for changed in newer or differences(_with_defaults(json.loads(settings)), given):
                 raise ValueError(f"{changed} Its results cannot be reused, so choose a new folder with --out.")
             self.source = {"conditions": [TEMPERATURE, LOAD]} | json.loads(source)  # format 1 had just these two
             return
@@ -168,6 +169,12 @@ class Bench:
             0,
             tuple(map(Channel, self.source["names"])),
         )
+
+
+def _with_defaults(settings: dict[str, Any]) -> dict[str, Any]:
+    """A stored simulation may be older than some of its settings."""
+    simulation = settings.get("simulation") and Scenario.model_validate(settings["simulation"]).model_dump(mode="json")
+    return settings | {"simulation": simulation}
 
 
 def _mode(fields: dict[str, Any]) -> Mode:

@@ -112,7 +112,7 @@ def _judge_again(ledger: Ledger) -> Ledger:
         streaks=streaks | state.alarms.streaks,
         count=len(alarms),
     )
-    state.tracker, state.sensing = old.tracker, old.sensing
+    state.tracker, state.machines, state.sensing = old.tracker, old.machines, old.sensing
     state.followed = old.followed if state.baseline.learning else state.followed
     state.tracker.followed = [key for key in state.followed if any(track.id == key for track in state.tracker.tracks)]
     store.forget_alarms(name)

@@ -130,7 +130,10 @@ class Judge:
             return Tracked(rewired=rewired)
         spectrum = np.linspace(0, measured.rate_hz / 2, len(measured.density)), measured.density
         method, learning = make_method(self.watched.method), state.baseline.learning
-        modes = method.track(state.tracker, measured.found.modes, spectrum, learning, trusted)
+        state.machines.note(measured.found.harmonics_hz)
+        found = [state.machines.doubt(mode) for mode in measured.found.all_modes]
+        modes = method.track(state.tracker, found, spectrum, learning, trusted)
+        sensors.check_shapes(state, measured, at)
         if learning:
             state.followed = list(state.tracker.followed)
         return Tracked(modes, None if learning else rules.replacement(state), rewired)

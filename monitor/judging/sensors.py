@@ -51,6 +51,22 @@ def check_sensors(state: StructureState, measured: Measurement, at: tuple[int, f
     return np.array([not faults[name] and CHANNEL + name not in alarmed for name in names], bool)
 
 
+def check_shapes(state: StructureState, measured: Measurement, at: tuple[int, float]) -> None:
+    """Alarms for shapes that have changed while the frequencies have not."""
+    names = [each.name for place, each in enumerate(measured.channels) if place in state.tracker.blamed]
+    causes = (
+        "a sensor had moved or changed its gain",
+        "sensor {} had been turned over",
+        "cables {} and {} had been swapped",
+    )
+    message = (
+        f"The modes' shapes have changed and their frequencies have not, as if {causes[len(names)].format(*names)}. "
+        "Check the sensors. The frequencies are still judged."
+    )
+    changed = state.tracker.reshaped > 0
+    state.alarms.observe("sensor", "shapes", changed, at, _PERSISTENCE, message.__str__, "The shapes are steady again.")
+
+
 def check_gauges(state: StructureState, measured: Measurement, at: tuple[int, float]) -> None:
     """Alarms for a condition that gives nothing, if the settings promise it or it has given something before."""
     gauges = state.sensing.gauges

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pydantic import ConfigDict
 
 from ...analysis.spectra.health import Sensor
+from ...analysis.tracking.machines import Machines
 from ...analysis.tracking.tracker import Tracker
 from .alarms import Alarms
 from .presence import Presence
@@ -50,6 +51,7 @@ class StructureState:
     records: int = 0
     baseline: Baseline = field(default_factory=Baseline)
     tracker: Tracker = field(default_factory=Tracker)
+    machines: Machines = field(default_factory=Machines)
     sensing: Sensing = field(default_factory=Sensing)
     alarms: Alarms = field(default_factory=Alarms)
     numbered: list[int] = field(default_factory=list)

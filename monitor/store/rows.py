@@ -145,13 +145,17 @@ class Details:
 
     @classmethod
     def of(cls, measured: Measurement, tracked: Mapping[int, Mode]) -> Self:
-        track_of, poles = {id(mode): key for key, mode in tracked.items()}, measured.found.poles
+        track_of, poles = {mode.frequency_hz: key for key, mode in tracked.items()}, measured.found.poles
         return cls(
             measured.rate_hz,
             [each.name for each in measured.channels],
             [each.rms for each in measured.health],
             list(measured.found.harmonics_hz),
-            [(mode, track_of.get(id(mode))) for mode in measured.found.modes],
+            [
+                (m, track_of.get(m.frequency_hz))
+                for m in measured.found.all_modes
+                if m.frequency_hz in track_of or not m.weak
+            ],
             [poles.frequency_hz[poles.stable].round(3).tolist(), poles.order[poles.stable].tolist()],
             10 * np.log10(measured.density + 1e-60),
         )

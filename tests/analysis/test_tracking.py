@@ -53,3 +53,38 @@ def test_a_rod_is_followed_through_seasons_and_a_slip(seed):
     right = tracks == measured[:, :6]
     assert right[seen[:, :6]].mean() > 0.995 and right[1203:][seen[1203:, :6]].mean() > 0.99
     assert (~right & np.isfinite(tracks)).mean() < 0.005
+
+
+@pytest.mark.parametrize("drop", [0.07, 0.3])
+def test_a_cables_tracks_do_not_move_on_to_their_neighbours(drop):
+    true = np.outer(np.where(np.arange(50) < 40, 1, 1 - drop), 1.3 * np.arange(1, 16))
+    assert follow([modes(each) for each in true]) == pytest.approx(true)
+
+
+def test_tracks_do_not_swap_after_large_local_damage():
+    damage = {"kind": "corrosion", "amount": 0.5, "at": 0.5, "span_m": 0.5, "start": "40h"}
+    true = Scenario(damage=[damage]).truth(3600.0 * np.arange(50)).frequencies_hz[:, :6]
+    tracks = follow([modes(each) for each in true])
+    assert ((tracks == true) | np.isnan(tracks)).all() and (tracks[-1] == true[-1]).all()
+
+
+@pytest.mark.parametrize("quiet", [range(120), range(40, 150), [i for i in range(200) if i % 24 > 9]])
+def test_a_fundamental_that_is_quiet_at_times_is_followed(quiet):
+    tracks = follow([modes([14.6, 32.7, 56.2][i in quiet :]) for i in range(201)], learning=200)
+    assert tracks[-1].tolist() == [14.6, 32.7, 56.2]
+
+
+def test_faint_modes_of_the_other_plane_are_not_followed():
+    tracks = follow([modes([11.2, 14.6, 24.1, 32.7], [0.04, 1, 0.04, 1])] * 31)
+    assert tracks[-1].tolist() == [14.6, 32.7]
+
+
+def test_a_weak_chance_peak_does_not_hide_a_jump():
+    records = [modes([5, 12 if i < 50 else 11.3, 20]) for i in range(60)]
+    records[52].append(Mode(12, 0.01, 0.003, np.ones(1), 1, confidence=0.1))
+    records[51].append(Mode(12, 0.01, 0.003, np.ones(1), 1))
+    assert follow(records)[57:, 1] == pytest.approx([11.3] * 3)
+
+
+def test_a_faint_mode_with_a_shape_of_its_own_is_followed():
+    assert follow([modes([3.9, 5.1], [1, 0.08], [[1, 1], [1, -1]])] * 31)[-1].tolist() == [3.9, 5.1]

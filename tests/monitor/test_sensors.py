@@ -27,3 +27,25 @@ def test_louder_and_quieter_excitation_and_coarse_steps_are_no_fault(tmp_path):
     samples = np.concatenate([deck(i) * (1 if i < 12 else 30 if i < 20 else 0.05) for i in range(28)])
     assert not watch(tmp_path / "levels", samples).alarms
     assert not watch(tmp_path / "steps", (samples[:72_000] / 1.5).round()).alarms
+
+
+@pytest.mark.parametrize(
+    ("rewire", "said"),
+    [
+        (lambda x: x * [1, -1, 1, 1], "sensor a2 had been turned over"),
+        (lambda x: x[:, [2, 1, 0, 3]], "cables a1 and a3 had been swapped"),
+    ],
+)
+def test_a_turned_sensor_or_swapped_cables_are_a_sensor_alarm_and_the_tracks_carry_on(tmp_path, rewire, said):
+    samples = np.concatenate([rewire(deck(i, channels=4)) if i >= 34 else deck(i, channels=4) for i in range(68)])
+    results = watch(tmp_path, samples)
+    [alarm] = results.alarms
+    assert alarm.kind == "sensor" and said in alarm.message and not alarm.active
+    assert results.states[34:] == ["normal"] * 34 and np.isfinite(results.series.frequencies_hz).all()
+
+
+def test_sentinels_cost_no_record(tmp_path):
+    samples = np.concatenate([deck(i, channels=1) for i in range(40)])
+    samples[32 * 6000 :: 150] = -9999
+    results = watch(tmp_path, samples)
+    assert not results.alarms and results.states[30:] == ["normal"] * 10

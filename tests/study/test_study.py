@@ -103,6 +103,6 @@ def test_shared_work_gives_what_identify_gives_afresh():
         )
         assert (
             [mode.frequency_hz for mode in modes]
-            == [mode.frequency_hz for mode in identify(samples[: cell.samples], 100).modes]
+            == [mode.frequency_hz for mode in identify(samples[: cell.samples], 100).all_modes]
             != []
         )
