@@ -4,25 +4,27 @@ import numpy as np
 
 from ..modal.lines import near_mains
 from ..modal.modes import MOST_DAMPING, Identification, Mode, Poles, confidence, real_shape
-from ..spectra.fourier import power
 from ..spectra.prepare import Signal
 from ..spectra.tones import LEAST_DAMPING
-from .onsets import channel_levels, fade, free_spans
+from .onsets import fading, free_spans
 from .ringing import Ringing
 from .search import FREE, Search
 
+_LEAST_FALL, _PLAIN_FALL = 1.05, 3  # of the energy, from the spans' first halves to their second
 _DISTORTION = 0.05  # of a mode's energy, which none of its products reaches
 
 
 def identify_decays(signal: Signal) -> Identification | None:
     """None if the record is not one of free decays. Weak modes are among the others."""
     spans = free_spans(signal)
-    if not spans or not fade(signal, spans) or not (search := Search(signal, spans)).is_free():
+    if not spans or (fall := fading(signal, spans)) < _LEAST_FALL:
+        return None
+    if not (search := Search(signal, spans)).is_free() and fall < _PLAIN_FALL:
         return None
     found = search.run()
-    energy = {each: each.energy(search.lengths) for each in found}
-    if not search.is_free(FREE) or not _explained(signal, spans, found):
+    if not found or not search.is_free(FREE) and fall < _PLAIN_FALL or search.explained() < 0.5:
         return None
+    energy = {each: each.energy(search.lengths) for each in found}
     modes, tones, notes = [], [], []
     for each in sorted(found, key=lambda each: each.angle):
         mode = _mode(each, energy[each], search.needed, signal)
@@ -30,22 +32,12 @@ def identify_decays(signal: Signal) -> Identification | None:
         if undamped and each.rate < 3 * each.std + 0.05 / search.lengths.max():
             tones += [mode.frequency_hz] * (not mode.weak)
         elif _is_distortion(each, energy):
-            notes += [
-                f"{mode.frequency_hz:.4g} Hz is a harmonic or sideband of a far stronger mode, and no mode itself."
-            ] * (not mode.weak)
+            note = f"{mode.frequency_hz:.4g} Hz is a harmonic or sideband of a far stronger mode, and no mode itself."
+            notes += [note] * (not mode.weak)
         elif mode.damping_ratio < MOST_DAMPING:
             modes.append(mode)
     starts = tuple(span.start / signal.rate_hz for span in spans)
     return Identification(tuple(modes), tuple(tones), Poles.join([]), (), "decays", starts, tuple(notes))
-
-
-def _explained(signal: Signal, spans: list[slice], found: list[Ringing]) -> bool:
-    """Whether, in some channel, free decays account for most of what the record has above its quiet level."""
-    blocks = channel_levels(signal)
-    above = (blocks - np.quantile(blocks, 0.25, axis=1, keepdims=True)).clip(0).sum(axis=1)
-    inside = sum(np.square(signal.samples[:, span]).sum(axis=1) for span in spans) / signal.samples.shape[1]
-    free = sum(2 * each.free * each.shown * power(each.shape) for each in found if each.rate > 3 * each.std)
-    return bool(np.any(free > 0.5 * above * np.maximum(inside, 0.2)))
 
 
 def _mode(found: Ringing, energy: float, needed: float, signal: Signal) -> Mode:

@@ -48,6 +48,14 @@ class Residual:
         floors = np.array([np.median(powers[bands == k], axis=0) for k in range(len(self._knots) - 1)]) / np.log(2)
         self._floors = np.log(floors.T + _DYNAMIC_RANGE * power(self.spans.values).mean(axis=0)[:, None] + 1e-30)
 
+    def explained(self) -> float:
+        whole, rest = (  # as blocks × channels, and so without any drift
+            np.array([block.var(axis=1) for block in np.array_split(np.hstack(each), 32, axis=1)])
+            for each in (self.pieces, self._rest)
+        )
+        above = whole.mean(axis=0) - np.quantile(rest, 0.25, axis=0)
+        return float(np.max((whole - rest).mean(axis=0) / above.clip(1e-30)))
+
     def noise(self, angles: Floats) -> Floats:
         """As channels × angles."""
         return np.exp([np.interp(angles, (self._knots[1:] + self._knots[:-1]) / 2, each) for each in self._floors])

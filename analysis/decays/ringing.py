@@ -17,7 +17,8 @@ from ..arrays import Complexes, Floats
 from ..modal.modes import SAME_SHAPE
 from ..spectra.fourier import power
 
-_REACH, _LEAST_BINS = 15, 20  # of the band on each side, in half-widths and in bins
+_LEAST_REACH, _REACH = 6, 15  # of the band on each side, in half-widths
+_LEAST_BINS, _AMPLE_BINS = 20, 300
 _NEIGHBOURS = 4
 _STEPS = 15
 
@@ -55,11 +56,12 @@ class Ringing:
     def is_like(self, other: Self) -> bool:
         return bool(abs(np.vdot(self.shape, other.shape)) ** 2 > SAME_SHAPE)
 
-    def blends_into(self, other: Self) -> bool:
+    def blends_into(self, other: Self, lengths: NDArray[np.int64]) -> bool:
         """Whether it only corrects a stronger pole, whose frequency or damping may change as it dies away."""
         share = power(self.amplitudes).sum() / power(other.amplitudes).sum()
-        near = abs(self.angle - other.angle) < max(other.rate, min(self.rate, 3 * other.rate))
-        return bool(near and share < 1 and (share < 0.01 or self.is_like(other)))
+        near = abs(self.angle - other.angle) < max(other.rate, min(self.rate, 3 * other.rate), 1.5 / lengths.max())
+        same = abs(self.exponent - other.exponent) < other.rate / 2
+        return bool(near and share < 1 and (share < 0.03 or same or self.is_like(other)))
 
     def hides_under(self, other: Self, lengths: NDArray[np.int64]) -> bool:
         """Whether it hardly rises from the skirt of a taller one of its shape."""
@@ -94,7 +96,9 @@ class Spans:
         """Around a mode, as spans × bins: the values, their angles, and which are not mere padding."""
         lengths, counts = self.lengths[:, None], self.lengths[:, None] // 2 + 1
         centre = (angle * lengths / (2 * np.pi)).clip(1, counts - 1)
-        reach = np.clip(_REACH * rate * lengths / (2 * np.pi), _LEAST_BINS, np.maximum(centre, _LEAST_BINS / 2))
+        width = rate * lengths / (2 * np.pi)
+        reach = np.clip(_AMPLE_BINS, _LEAST_REACH * width, _REACH * width)
+        reach = np.clip(reach, _LEAST_BINS, np.maximum(centre, _LEAST_BINS / 2))
         first, last = np.ceil(centre - reach).clip(1).astype(int), np.minimum(centre + reach, counts - 1).astype(int)
         bins = first + np.arange((last - first).max())
         return (
@@ -179,7 +183,10 @@ class _Band:
             was = floor + ambient / mode.rate**2, floor
             floor, ambient = _variances(floor, ambient, precision, bell * precision, surplus, left)
             settled = np.allclose(was, (floor + ambient / mode.rate**2, floor), rtol=0.2)
-            if (steps := steps - 1) < 0 or settled and abs(step) ** 2 * information < 0.02:
+            lost = abs(exponent - mode.exponent) > _LEAST_REACH * (
+                mode.rate + np.pi / longest
+            )  # its band no longer suits
+            if (steps := steps - 1) < 0 or lost or settled and abs(step) ** 2 * information < 0.02:
                 break
             moved = exponent + step / max(1, abs(step) / (0.6 * -exponent.real + 1 / longest))
             exponent = complex(min(moved.real, -1e-3 / longest, exponent.real / 4), moved.imag)

@@ -57,6 +57,11 @@ class Search:
                 break
         return self.modes
 
+    def explained(self) -> float:
+        """In the best channel, the share of the energy above the quiet level that the decaying modes account for."""
+        self._left.subtract([mode for mode in self.modes if mode.rate > mode.std])
+        return self._left.explained()
+
     def _grow(self) -> None:
         for _ in range(_PASSES):
             self._refit(_WEAK)
@@ -68,7 +73,7 @@ class Search:
                 # A mode that is not quite linear, or not evenly sampled, leaves a crowd of poles on its skirts.
                 if len(crowd := [mode for mode in self.modes if mode.hides_under(parent, self.lengths)]) >= _CROWD:
                     self.modes = [mode for mode in self.modes if mode not in crowd]
-            if sum(mode.evidence > self.needed for mode in self.modes) <= strong or not self.is_free():
+            if sum(mode.evidence > self.needed for mode in self.modes) <= strong:
                 break
 
     def _is_crowded(self) -> bool:
@@ -91,7 +96,7 @@ class Search:
             first, second = fit(self._left.spans, second, [*others, first], noise), first
             if not self._may_be(first) or first.free < mode.free / 2:
                 return False
-        if all(each.free > _SPLIT_UNDER and each.evidence > self.needed * each.inflation for each in (first, second)):
+        if all(each.free > mode.free and each.evidence > self.needed * each.inflation for each in (first, second)):
             self.modes = [*others, first, second]
         return mode not in self.modes
 
@@ -120,7 +125,7 @@ class Search:
             # It may have settled on one chance line of a wider peak.
             wider = fit(self._left.spans, replace(start, exponent=complex(-usual, start.angle)), self.modes, noise)
             mode = max(mode, wider, key=lambda each: each.evidence)
-        apart = not any(mode.blends_into(other) for other in self.modes)
+        apart = not any(mode.blends_into(other, self.lengths) for other in self.modes)
         needed = least * self.needed * max(1, mode.inflation / 4)  # unfitted neighbours explain some inflation
         return [mode] if apart and self._may_be(mode) and mode.evidence > needed else []
 

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ..arrays import Complexes
 from ..spectra.fourier import Fourier
 from ..spectra.tones import Tone
 from .band import Band, Peak
-from .modes import MOST_DAMPING, Mode, confidence, real_shape
+from .modes import MOST_DAMPING, SAME_SHAPE, Mode, confidence, mac, real_shape
 from .peaks import Candidate
 
 _WINDOW_WIDTH = 0.1  # bins that the record's finite length adds to a peak
@@ -87,12 +88,21 @@ def _may_be_a_burst(fourier: Fourier, peak: Peak, band: Band) -> bool:
 
 
 def _in_series(peaks: list[Peak]) -> NDArray[np.bool_]:
-    """Which are among evenly spaced ones, as a cable's modes are. Chance seldom puts a peak just where one is due."""
-    gaps, regular = np.diff([peak.centre for peak in peaks]), np.zeros(len(peaks), bool)
-    for first in range(len(peaks) - _SERIES + 1):
-        steps = gaps[first : first + _SERIES - 1] / max(np.median(gaps[first : first + _SERIES - 1]), 1)
-        if steps.sum() < _SERIES + 0.5 and np.abs(steps - steps.round().clip(1)).max() < _SERIES_SLACK:
-            regular[first + (peaks[first].centre < gaps[first] / 2) : first + _SERIES] = True
+    """Which are among evenly spaced ones, as a cable's modes are. Chance seldom puts a peak just where one is due.
+
+    Each plane of a cable has a series of its own, of one shape.
+    """
+    regular = np.zeros(len(peaks), bool)
+    if len(peaks) < _SERIES:
+        return regular
+    centres, shapes = np.array([peak.centre for peak in peaks]), np.array([peak.shape for peak in peaks])
+    for members in np.unique(np.vstack([~regular, mac(shapes, shapes) > SAME_SHAPE]), axis=0):
+        if members.sum() >= _SERIES:
+            runs = sliding_window_view(np.flatnonzero(members), _SERIES)
+            gaps = np.diff(centres[runs])
+            steps = gaps / np.median(gaps, axis=1, keepdims=True).clip(1)
+            even = np.abs(steps - steps.round().clip(1)).max(axis=1) < _SERIES_SLACK
+            regular[runs[even & (steps.sum(axis=1) < _SERIES + 0.5) & (centres[runs[:, 0]] > gaps[:, 0] / 2)]] = True
     return regular
 
 

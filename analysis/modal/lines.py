@@ -12,16 +12,7 @@ _MOST_HARMONIC = 20
 def sort_out(modes: list[Mode], tones: list[Tone], bin_hz: float) -> tuple[list[Mode], list[float]]:
     """The true modes, and the frequencies of all the tones."""
     modes = [mode for mode in modes if not any(_is_remnant(mode, tone, bin_hz) for tone in tones)]
-    sources = [(tone.centre * bin_hz, tone.width / tone.centre) for tone in tones if tone.reach]
-    sources += [(hz, _MAINS_WANDER / 2) for hz in _MAINS_HZ]
-    # A tone's harmonic is no wider than its wandering makes it.
-    lines = [
-        mode
-        for mode in modes
-        if mode.frequency_hz > 1000 * bin_hz
-        and mode.damping_ratio < LEAST_DAMPING
-        or any(mode.damping_ratio < 1.3 * width and _is_multiple(mode, hz, 2 * width) for hz, width in sources)
-    ]
+    lines = [mode for mode in modes if _is_line(mode, tones, bin_hz)]
     tones_hz = [tone.centre * bin_hz for tone in tones]
     for line in lines:
         spread = 4 * max(bin_hz, line.damping_ratio * line.frequency_hz)
@@ -46,7 +37,18 @@ def without_harmonics(modes: list[Mode]) -> list[Mode]:
 
 
 def near_mains(mode: Mode) -> bool:
-    return any(_is_multiple(mode, hz, _MAINS_WANDER) for hz in _MAINS_HZ)
+    return any(_is_whole(mode.frequency_hz / hz, _MAINS_WANDER) for hz in _MAINS_HZ)
+
+
+def _is_line(mode: Mode, tones: list[Tone], bin_hz: float) -> bool:
+    """Whether it is too narrow for a mode, or in step with a tone and no wider than that one's wandering makes it."""
+    if mode.frequency_hz > 1000 * bin_hz and mode.damping_ratio < LEAST_DAMPING:
+        return True
+    for tone in tones:
+        ratio, wander = mode.frequency_hz / bin_hz / tone.centre, tone.width / tone.centre
+        if tone.reach and mode.damping_ratio < 2 * wander and _is_whole(max(ratio, 1 / ratio), 0.7 * wander):
+            return True
+    return mode.damping_ratio < 0.7 * _MAINS_WANDER and near_mains(mode)
 
 
 def _is_remnant(mode: Mode, tone: Tone, bin_hz: float) -> bool:
@@ -56,6 +58,5 @@ def _is_remnant(mode: Mode, tone: Tone, bin_hz: float) -> bool:
     return under or mode.rms**2 < _REMNANT * tone.rms**2 and apart < 2 * (width + tone.reach) + 4
 
 
-def _is_multiple(mode: Mode, source_hz: float, wander: float) -> bool:
-    times = round(mode.frequency_hz / source_hz)
-    return 0 < times <= _MOST_HARMONIC and abs(mode.frequency_hz / (times * source_hz) - 1) < wander
+def _is_whole(ratio: float, slack: float) -> bool:
+    return 0 < round(ratio) <= _MOST_HARMONIC and abs(ratio / round(ratio) - 1) < slack

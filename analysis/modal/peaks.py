@@ -11,7 +11,7 @@ from ..spectra.fourier import Fourier
 LOWEST_BIN = 12
 _WIDTHS = (0.0005, 0.0015, 0.0045, 0.0135, 0.04)
 _STANDARD_ERRORS = 3.8  # or fewer in a short record, where chance has fewer tries
-_MOST_PEAKS = 120
+_MANY, _MOST_PEAKS = 14, 120
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,18 @@ class Candidate:
 
 
 def find_peaks(fourier: Fourier) -> list[Candidate]:
-    """Bumps of any width that stand above both their shoulders, the clearest first."""
+    """Bumps of any width that stand above both their shoulders, the clearest first.
+
+    Where one sensor's axes show very many, as on a cable, one plane's may hide the other's, so each axis is searched.
+    """
+    peaks = _bumps(fourier)
+    for axis in fourier.values if len(peaks) > _MANY and 1 < len(fourier.values) <= 3 else ():
+        own = _bumps(Fourier(axis[None], fourier.bin_hz, fourier.restore))
+        peaks += [each for each in own if all(abs(each.centre - p.centre) > each.width + p.width for p in peaks)]
+    return peaks
+
+
+def _bumps(fourier: Fourier) -> list[Candidate]:
     means, (_, parts, bins) = fourier.means, fourier.values.shape
     found: list[tuple[float, Candidate]] = []
     for share in _WIDTHS:

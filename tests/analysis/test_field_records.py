@@ -78,6 +78,14 @@ def test_decays_with_hum_gravity_and_drift(modes, starts_s):
     assert result.harmonics_hz == pytest.approx([50], abs=0.01)
 
 
+@pytest.mark.parametrize("starts_s", [[1, 8, 15, 22], [1, 29.7]], ids=["while it rings", "as the record ends"])
+def test_two_planes_tapped_again(starts_s):
+    modes = [(8.2, 0.001), (8.3, 0.001), (21, 0.002), (21.3, 0.002)]
+    first, second = (sum(ring(modes[plane::2], start_s) for start_s in starts_s) for plane in (0, 1))
+    result = identify(np.c_[first - 0.4 * second + noise(), 0.4 * first + second + noise(seed=1)], 400)
+    assert result.excitation == "decays" and table(result) == pytest.approx(np.array(modes), rel=0.05)
+
+
 def test_the_simulator_taps():
     rod = Scenario(duration=60, excitation={"tap_every": 20, "machine_share": 0}, rod={"leak": 0})
     result = identify(gather(source := Simulation(rod)), 512)
@@ -106,6 +114,13 @@ def test_a_cable_in_the_wind_gives_all_its_modes(channels):
     hz = 1.1 * orders * np.sqrt(1 + 1e-4 * orders**2)
     case = record(np.random.default_rng(0), hz, [0.003] * 30, channels, 30_000, 100, levels=np.sqrt(orders))
     assert table(identify(case.samples, 100))[:, 0] == pytest.approx(hz, rel=0.003, abs=0.01)
+
+
+def test_a_cables_two_planes_are_both_found():
+    rng, hz = np.random.default_rng(0), 1.1 * np.arange(1, 21)
+    first, second = (record(rng, hz * scale, [0.002] * 20, 1, 60_000, 100).samples for scale in (1, 1.01))
+    found = table(identify(np.c_[first - 0.3 * second, 0.3 * first + second], 100))[:, 0]
+    assert found == pytest.approx(np.sort(np.r_[hz, 1.01 * hz]), rel=0.003)
 
 
 @pytest.mark.parametrize("seed", range(6))

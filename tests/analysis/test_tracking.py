@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from modewatch.analysis import Mode, Tracker
+from modewatch.analysis.tracking.machines import Machines
 from modewatch.sim import Scenario
 
 
@@ -88,3 +89,12 @@ def test_a_weak_chance_peak_does_not_hide_a_jump():
 
 def test_a_faint_mode_with_a_shape_of_its_own_is_followed():
     assert follow([modes([3.9, 5.1], [1, 0.08], [[1, 1], [1, -1]])] * 31)[-1].tolist() == [3.9, 5.1]
+
+
+def test_a_mode_is_doubted_where_a_regular_tone_has_gone_out_of_sight():
+    machines, (near, far) = Machines(), modes([14.6, 32.7])
+    for _ in range(5):
+        machines.note([14.7])
+    assert machines.doubt(near) is near
+    machines.note([])
+    assert machines.doubt(near).frequency_std_hz > 0.003 * 14.6 and machines.doubt(far) is far
