@@ -16,7 +16,7 @@ from .peaks import Candidate
 
 _WINDOW_WIDTH = 0.1  # bins that the record's finite length adds to a peak
 _WEAK = 0.25  # of the evidence that a mode needs
-_FOREST, _AROUND = 6, 0.2  # other peaks, and how near in frequency
+_FOREST, _AROUND = 4, 0.2  # confirmed peaks, and how near in frequency
 _LEAST_BLOCKS = 16
 _ROUGH = 3  # times the variance that chance gives a spectrum
 _TOWERING = 4  # deviations of a rough spectrum
@@ -42,11 +42,12 @@ def confirm(fourier: Fourier, candidates: list[Candidate], tones: Sequence[Tone]
     for peak in sorted(peaks, key=lambda peak: peak.evidence):
         peaks.remove(peak)
         test(peak)
+    confirmed = np.array([peak.centre for peak in peaks])
     for peak in sorted(weak, key=lambda peak: -peak.evidence):
         peaks += [peak] * (not any(_overlap(peak, other) for other in peaks))
     peaks.sort(key=lambda peak: peak.centre)
     for index, (peak, regular) in enumerate(zip(peaks, _in_series(peaks), strict=True)):
-        forest = sum(abs(other.centre / peak.centre - 1) < _AROUND for other in peaks) > _FOREST
+        forest = np.sum(np.abs(confirmed / peak.centre - 1) < _AROUND) > _FOREST
         most = needed * (_prominence(fourier, peak) / _TOWERING) ** 2 if forest else np.inf
         peaks[index] = replace(peak, evidence=peak.evidence * _SERIES_CREDIT if regular else min(peak.evidence, most))
     return [_mode(fourier, p, needed) for p in peaks if p.evidence > _WEAK * needed]

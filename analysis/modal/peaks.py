@@ -45,7 +45,7 @@ def _bumps(fourier: Fourier) -> list[Candidate]:
         sides = np.minimum(shoulders[:2], shoulders[2:] * np.exp(1.5 / np.sqrt(widths * parts)))
         rises = np.log(top / sides) / np.sqrt((1 / (2 * widths + 1) + 0.1 / widths) / parts)
         clarity = np.minimum(rises.mean(axis=0), 1.5 * rises.min(axis=0))
-        narrower = np.array([each.centre for _, each in found])
+        narrower = np.array([each.centre for clear, each in found if clear > _STANDARD_ERRORS])
         highest = (top >= np.roll(top, 1)) & (top > np.roll(top, -1)) & (centres + 4 * widths < bins)
         for i in np.flatnonzero(highest & (clarity > min(_STANDARD_ERRORS, 0.4 * np.log(bins)))):
             if not np.any(np.abs(narrower - centres[i]) <= 2 * widths[i]):

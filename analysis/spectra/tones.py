@@ -124,7 +124,7 @@ def _holds_level(fourier: Fourier, low: int, high: int) -> Tone | None:
 
 def _least_swing(swells: float) -> float:
     """Of the squared envelope's variance over its squared mean. Under one simulated mode in a thousand has less."""
-    return swells**0.65 / (swells**0.65 + 5)
+    return swells**0.65 / (swells**0.65 + 6)
 
 
 def _blank(fourier: Fourier, tone: Tone) -> None:
