@@ -124,40 +124,38 @@ def _print_identification(result: "Identification") -> None:
 
 
 def load(
-    frequencies: Annotated[
-        list[float], Argument(metavar="HZ...", help="Three or more of the rod's natural frequencies.")
-    ],
+    frequencies: Annotated[list[float], Argument(metavar="HZ...", help="The rod's or cable's natural frequencies.")],
     length: Annotated[float, Option(metavar="M", help="Free length.")],
-    width: Annotated[float, Option(metavar="M")],
-    height: Annotated[float, Option(metavar="M", help="The side in the direction of the vibration.")],
-    modulus: Annotated[float, Option(metavar="GPA", help="Young's modulus: about 69 for aluminium, 210 for steel.")],
-    density: Annotated[float, Option(metavar="KG/M3")],
+    width: Annotated[float | None, Option(metavar="M")] = None,
+    height: Annotated[float | None, Option(metavar="M", help="The side in the direction of the vibration.")] = None,
+    diameter: Annotated[float | None, Option(metavar="M", help="Of a round rod.")] = None,
+    mass: Annotated[float | None, Option(metavar="KG/M", help="Of a cable, which needs no more.")] = None,
+    material: Annotated[
+        str | None, Option(metavar="NAME", help="Steel, stainless steel, wrought iron or aluminium.")
+    ] = None,
+    modulus: Annotated[float | None, Option(metavar="GPA", help="Young's modulus, if not the material's.")] = None,
+    density: Annotated[float | None, Option(metavar="KG/M3")] = None,
+    ends: Annotated[str | None, Option(metavar="KIND", help="Pinned or clamped, if known.")] = None,
     orders: Annotated[
         str, Option(metavar="NUMBERS", help="Each frequency's mode number, if known, with commas between.")
     ] = "",
     as_json: o.Json = False,
 ) -> None:
-    """Estimate a tie-rod's axial load and end fixity from its frequencies."""
+    """Estimate a tie-rod's or a cable's axial load from its frequencies."""
     from ..analysis.rods.tension import estimate_load
 
     if not all(map(str.isdigit, o.names(orders))):
         raise ValueError(f"{orders!r} is not a list of mode numbers. Write it like 1,2,4.")
-    rod = {
-        "length_m": length,
-        "width_m": width,
-        "height_m": height,
-        "modulus_pa": modulus * 1e9,
-        "density_kg_m3": density,
-    }
-    found = estimate_load(frequencies, **rod, orders=list(map(int, o.names(orders))))
+    section = {"width_m": width, "height_m": height, "diameter_m": diameter, "mass_kg_m": mass}
+    matter = {"material": material, "modulus_pa": modulus and modulus * 1e9, "density_kg_m3": density}
+    numbers = list(map(int, o.names(orders)))
+    found = estimate_load(frequencies, orders=numbers, ends=ends, length_m=length, **section, **matter)
     if as_json:
         print_json(vars(found))
         return
-    print(
-        f"Axial load {found.load_n:,.0f} N; end fixity {found.fixity:.3f} (0 is pinned, 1 clamped); "
-        f"misfit {found.misfit:.3%}."
-    )
-    print(
-        "Modes: "
-        + ", ".join(f"{hz:g} Hz is {order or 'left out'}" for hz, order in zip(frequencies, found.orders, strict=True))
-    )
+    load, low, high = (f"{float(f'{n / 1e3:.3g}'):,g}" for n in (found.load_n, found.load_low_n, found.load_high_n))
+    stress = f" Stress {found.stress_pa / 1e6:.3g} MPa." if found.stress_pa else ""
+    print(f"Axial load {load} kN, and 19 times in 20 from {low} to {high} kN.{stress}")
+    print(f"End fixity {found.fixity:.2f} (0 is pinned, 1 clamped); misfit {found.misfit:.2%}.")
+    numbered = (f"{hz:g} Hz is {order or 'left out'}" for hz, order in zip(frequencies, found.orders, strict=True))
+    print(f"Modes: {', '.join(numbered)}")
