@@ -154,7 +154,7 @@ def load(
         print_json(vars(found))
         return
     load, low, high = (f"{float(f'{n / 1e3:.3g}'):,g}" for n in (found.load_n, found.load_low_n, found.load_high_n))
-    stress = f" Stress {found.stress_pa / 1e6:.3g} MPa." if found.stress_pa else ""
+    stress = f" Stress {found.stress_pa / 1e6:.3g} MPa." if found.stress_pa is not None else ""
     print(f"Axial load {load} kN, and 19 times in 20 from {low} to {high} kN.{stress}")
     print(f"End fixity {found.fixity:.2f} (0 is pinned, 1 clamped); misfit {found.misfit:.2%}.")
     numbered = (f"{hz:g} Hz is {order or 'left out'}" for hz, order in zip(frequencies, found.orders, strict=True))

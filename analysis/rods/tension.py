@@ -20,6 +20,7 @@ _USUAL, _MISTAKEN, _CABLE = 0.022, 0.5, 1.0
 _MISTAKE = 0.002  # its chance
 _CABLE_GYRATION = 0.15  # of its diameter, were it solid steel
 _MASS_ERROR = 0.015  # of m L², which passes straight into the load
+_STRONGEST = 4e5  # N for each kg/m, which is 3,100 MPa in steel
 _RIVAL, _DISAGREE = 0.1, 0.15  # another numbering's chance, and how far off its load must be to matter
 _UNEXPLAINED = "No load explains these frequencies. Check the dimensions (in metres), the material and the modes."
 
@@ -69,10 +70,18 @@ def estimate_load(
     _refuse_rivals(cases, weights, loads, best)
     spread = float(spreads[priors[best].argmax()])
     load_n, fitted, misfit = _refine(described, measured, cases, best, fixity, centre, spread)
-    if misfit > 2 * SCATTERS[-1]:
+    used = np.count_nonzero(cases.orders[best])
+    # Load, fixity and stiffness are three unknowns, so only a fourth mode can overrule the description.
+    overruled = bool(described.rigidity_nm2) and abs(cases.scale[best] - centre) > 4 * _USUAL and used < 4
+    if (
+        misfit > 2 * SCATTERS[-1]
+        or used < min(3, len(measured))
+        or overruled
+        or load_n > _STRONGEST * described.mass_kg_m
+    ):
         raise ValueError(_UNEXPLAINED)
     low, high = _interval(loads, weights, load_n)
-    stress_pa = described.area_m2 and load_n / described.area_m2
+    stress_pa = load_n / described.area_m2 if described.area_m2 else None
     return LoadEstimate(load_n, fitted, cases.orders[best, rising.argsort()].tolist(), misfit, low, high, stress_pa)
 
 

@@ -72,6 +72,8 @@ def test_a_slack_rods_interval_is_wide():
         ([3, 6, 9], {"diameter_m": 0.1}, "modulus and the density"),
         ([3], {"mass_kg_m": 50}, "state the ends"),
         ([3], {"mass_kg_m": 50, "ends": "glued"}, "pinned or clamped"),
+        ([1e-3], {"diameter_m": 0.1, "material": "steel", "ends": "clamped"}, "No load explains"),
+        ([100, 200, 300], {"diameter_m": 30, "material": "steel"}, "No load explains"),
         ([3, 3.5, 9], {"mass_kg_m": 50, "orders": [1, 2, 3]}, "No load explains"),
     ],
 )
