@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .arrays import Floats
 from .decays.modes import identify_decays
-from .decays.onsets import channel_levels, is_transient, may_decay, quiet_part
+from .decays.onsets import is_transient, levels, may_decay, quiet_part
 from .modal.confirm import confirm
 from .modal.lines import sort_out, without_harmonics
 from .modal.modes import Identification, Mode, Poles
@@ -59,7 +59,7 @@ class Method:
     ) -> Identification:
         signal = prepare(samples, rate_hz)
         low, high = band = check_band(band_hz or self.usual_band_hz, rate_hz)
-        energy = channel_levels(signal).sum(axis=0)
+        energy = levels(signal)
         found = identify_decays(signal) if self.fits_decays and may_decay(energy) else None
         if not found and is_transient(energy):
             # An earthquake shows the modes better than the quiet around it does; a knock on the sensor only hides them.

@@ -24,11 +24,11 @@ _LEAST_SPAN = 64
 _MOST_SPANS = 24
 
 
-def channel_levels(signal: Signal) -> Floats:
-    """The energy in each of some equal blocks of time, as channels × blocks."""
+def levels(signal: Signal) -> Floats:
+    """The energy in each of some equal blocks of time."""
     blocks = signal.samples[:, : signal.samples.shape[1] // _BLOCKS * _BLOCKS].reshape(len(signal.samples), _BLOCKS, -1)
     energy = np.einsum("cbn,cbn->cb", blocks, blocks) - np.square(blocks.sum(axis=2)) / blocks.shape[2]
-    return energy.astype(float).clip(1e-12)
+    return energy.astype(float).clip(1e-12).sum(axis=0)
 
 
 def is_transient(energy: Floats) -> bool:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from ..arrays import Complexes, Floats
-from ..modal.modes import SAME_SHAPE
+from ..modal.modes import are_alike
 from ..spectra.fourier import power
 
 _LEAST_REACH, _REACH = 6, 15  # of the band on each side, in half-widths
@@ -53,15 +53,12 @@ class Ringing:
     def shape(self) -> Complexes:
         return np.linalg.svd(self.amplitudes, full_matrices=False)[2][0]
 
-    def is_like(self, other: Self) -> bool:
-        return bool(abs(np.vdot(self.shape, other.shape)) ** 2 > SAME_SHAPE)
-
     def blends_into(self, other: Self, lengths: NDArray[np.int64]) -> bool:
         """Whether it only corrects a stronger pole, whose frequency or damping may change as it dies away."""
         share = power(self.amplitudes).sum() / power(other.amplitudes).sum()
         near = abs(self.angle - other.angle) < max(other.rate, min(self.rate, 3 * other.rate), 1.5 / lengths.max())
         same = abs(self.exponent - other.exponent) < other.rate / 2
-        return bool(near and share < 1 and (share < 0.03 or same or self.is_like(other)))
+        return bool(near and share < 1 and (share < 0.03 or same or are_alike(self.shape, other.shape)))
 
     def hides_under(self, other: Self, lengths: NDArray[np.int64]) -> bool:
         """Whether it hardly rises from the skirt of a taller one of its shape."""
@@ -69,7 +66,7 @@ class Ringing:
         if other.shown < 10 * self.shown or other.evidence < 2 * self.evidence or apart > 0.3 * other.angle:
             return False
         peak, skirt = power(self.amplitudes).sum() * apart**2, power(other.amplitudes).sum() * (self.rate + blur) ** 2
-        return bool(peak < 4 * skirt or apart < 10 * other.rate) and self.is_like(other)
+        return bool(peak < 4 * skirt or apart < 10 * other.rate) and are_alike(self.shape, other.shape)
 
     def initial(self, lengths: NDArray[np.int64]) -> Complexes:
         """Its complex amplitude at the start of each span, in each channel."""

@@ -34,7 +34,8 @@ class Search:
 
     def is_free(self, least: float = _FREE_AT_FIRST) -> bool:
         """Whether the modes so far, or else the strongest, owe this share of their energy to the taps."""
-        self._add(max(0, 3 - len(self.modes)))
+        if len(self.modes) < 3:
+            self._add(3 - len(self.modes))
         return sum(mode.shown * (mode.free - least) for mode in self.modes) > 0
 
     def run(self) -> list[Ringing]:

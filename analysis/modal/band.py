@@ -10,7 +10,7 @@ from ..arrays import Complexes, Floats
 from ..spectra.fourier import Fourier, power
 from ..spectra.tones import Tone
 from . import whittle
-from .modes import SAME_SHAPE
+from .modes import are_alike
 from .peaks import LOWEST_BIN
 from .whittle import CENTRE, DRIFT, EACH, LOG_HEIGHT, LOG_WIDTH
 
@@ -45,7 +45,7 @@ class Band:
         self.last = int(min(peak.centre + reach, fourier.values.shape[2] - 1))
         near = [p for p in others if abs(p.centre - peak.centre) < 1.5 * reach + 3 * p.width]
         self.near = sorted(near, key=lambda p: abs(p.centre - peak.centre) / (p.width + peak.width))[:_NEIGHBOURS]
-        self.alike = [bool(abs(np.vdot(p.shape, peak.shape)) ** 2 > SAME_SHAPE) for p in self.near]
+        self.alike = [are_alike(p.shape, peak.shape) for p in self.near]
         weights = _weights(peak, [p for p, same in zip(self.near, self.alike, strict=True) if not same])
         values = fourier.values[..., self.first : self.last]
         powers = power(np.einsum("c,cpk->pk", weights.conj().astype(np.complex64), values))

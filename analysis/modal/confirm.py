@@ -47,9 +47,11 @@ def confirm(fourier: Fourier, candidates: list[Candidate], tones: Sequence[Tone]
         peaks += [peak] * (not any(_overlap(peak, other) for other in peaks))
     peaks.sort(key=lambda peak: peak.centre)
     for index, (peak, regular) in enumerate(zip(peaks, _in_series(peaks), strict=True)):
-        forest = np.sum(np.abs(confirmed / peak.centre - 1) < _AROUND) > _FOREST
-        most = needed * (_prominence(fourier, peak) / _TOWERING) ** 2 if forest else np.inf
-        peaks[index] = replace(peak, evidence=peak.evidence * _SERIES_CREDIT if regular else min(peak.evidence, most))
+        if regular:
+            peaks[index] = replace(peak, evidence=peak.evidence * _SERIES_CREDIT)
+        elif np.sum(np.abs(confirmed / peak.centre - 1) < _AROUND) > _FOREST:
+            most = needed * (_prominence(fourier, peak) / _TOWERING) ** 2
+            peaks[index] = replace(peak, evidence=min(peak.evidence, most))
     return [_mode(fourier, p, needed) for p in peaks if p.evidence > _WEAK * needed]
 
 

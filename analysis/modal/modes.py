@@ -95,3 +95,8 @@ def mac(first: NDArray[np.number], second: NDArray[np.number]) -> Floats:
     """The modal assurance criterion between each row of `first` and each row of `second`."""
     norms = np.outer((np.abs(first) ** 2).sum(axis=1), (np.abs(second) ** 2).sum(axis=1))
     return np.abs(first.conj() @ second.T) ** 2 / np.maximum(norms, np.finfo(float).tiny)
+
+
+def are_alike(first: NDArray[np.number], second: NDArray[np.number]) -> bool:
+    """Whether two shapes' MAC is over `SAME_SHAPE`."""
+    return bool(abs(np.vdot(first, second)) ** 2 > SAME_SHAPE * abs(np.vdot(first, first) * np.vdot(second, second)))

@@ -31,7 +31,7 @@ class Tone:
     rms: float
 
 
-def remove_tones(fourier: Fourier, peaks: Iterable[float] = ()) -> tuple[Fourier, list[Tone]]:
+def remove_tones(fourier: Fourier, peaks: Iterable[float]) -> tuple[Fourier, list[Tone]]:
     """Takes tones out, in place, from among the sharp lines and these other `peaks`. Returns the rest, and them."""
     mean = fourier.mean_power
     shoulders = np.convolve(mean, (np.abs(np.arange(-12, 13)) >= 4) / 18, "same")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..modal.modes import SAME_SHAPE, mac
+from ..modal.modes import are_alike
 from .track import Track
 
 ESTABLISHED_HITS = 8
@@ -19,7 +19,8 @@ def choose(tracks: Sequence[Track]) -> list[int]:
     age = max(track.age for track in tracks)
     grown = [t for t in tracks if t.hits >= max(min(ESTABLISHED_HITS, age), _SELDOM * age, 1)]
     faint = [(t, other) for t in grown for other in grown if _outshines(other, t)]
-    twins = {t.id for t, other in faint if _are_alike(t, other)}
+    # A mode's twin in the other plane has its shape, as the sensors pick it up by their cross-sensitivity.
+    twins = {t.id for t, other in faint if are_alike(np.nan_to_num(t.shape), np.nan_to_num(other.shape))}
     # Once the other plane shows twice, every faint mode is taken for one of it, as its twin may be out of the band.
     left_out = {t.id for t, _ in faint} if len(twins) > 1 else twins
     grown = [t for t in grown if t.id not in left_out]
@@ -30,9 +31,3 @@ def choose(tracks: Sequence[Track]) -> list[int]:
 
 def _outshines(first: Track, second: Track) -> bool:
     return first.log_rms - second.log_rms > _FAINT and abs(first.log_frequency - second.log_frequency) < _BESIDE
-
-
-def _are_alike(first: Track, second: Track) -> bool:
-    """As a mode and its twin in the other plane are, which the sensors pick up by their cross-sensitivity."""
-    shapes = np.nan_to_num([first.shape, second.shape])
-    return bool(mac(shapes, shapes)[0, 1] > SAME_SHAPE)
